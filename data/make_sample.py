@@ -1,0 +1,119 @@
+"""Write the synthetic sample in data/sample: ``python data/make_sample.py [FOLDER]``.
+
+Everything here is made up. The effects that the tests recover are planted below; none was
+chosen to resemble a paper.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+SEED = 11
+N_SUGGESTIONS, N_WRITERS = 400, 40
+MODEL_QUALITY = {"synthetic-a": 0.4, "synthetic-b": -0.4}
+# How closely each rating follows the hidden quality, which also decides what is kept.
+RATING_LOADINGS = {"relevance": 0.45, "fluency": 0.1, "coherence": 0.85, "likeability": 0.65}
+LOSS_PER_POSITION = 0.5
+N_SYSTEMS, N_PROMPTS = 12, 40
+METRIC_LOADINGS = {"close": 0.9, "loose": 0.45, "inverse": -0.6, "noise": 0.0}
+FAILED_JUDGEMENTS = 12
+
+SUBJECTS = (
+    "the ferryman|a tired courier|the lighthouse keeper|her younger brother|the orchard warden|"
+    "an old cartographer|the night cook|a stranger in oilskins|the bell ringer|his patient mule|"
+    "the salt merchant|a girl with a lantern|the harbour clerk|our quiet lodger|the beekeeper"
+)
+ACTIONS = (
+    "counted|hid|mended|carried off|forgot|unwrapped|bargained for|dropped|polished|buried|"
+    "studied|returned|sketched|weighed|borrowed|guarded|sold|misplaced"
+)
+OBJECTS = (
+    "the brass key|a bundle of letters|three copper nails|the cracked compass|a jar of plums|"
+    "the winter ledger|an unlit candle|the last tide table|a coil of wet rope|the wrong map|"
+    "a borrowed fiddle|the toll money|two odd gloves|a sealed tin|the mill's only sieve"
+)
+SETTINGS = (
+    "before the fog lifted|under the granary stairs|while the kettle sang|at the edge of the marsh|"
+    "without waking the geese|as the market emptied|behind the chapel wall|during the long thaw|"
+    "beside the flooded road|until the lamps guttered|among the drying nets|after supper went cold"
+)
+
+
+def sentence(random: np.random.Generator) -> list[str]:
+    return [random.choice(part.split("|")) for part in (SUBJECTS, ACTIONS, OBJECTS, SETTINGS)]
+
+
+def prose(sentences: list[list[str]]) -> str:
+    return " ".join(" ".join(phrases).capitalize() + "." for phrases in sentences)
+
+
+def noisy(random: np.random.Generator, signal: np.ndarray | float, loading: float) -> np.ndarray:
+    return loading * signal + np.sqrt(1 - loading**2) * random.normal(size=np.shape(signal))
+
+
+def likert(latent: np.ndarray) -> np.ndarray:
+    return np.clip(np.round(3 + 1.1 * latent), 1, 5).astype(int)
+
+
+def edits_and_feedback(random: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The platform's dashboard columns, and its table of one response a row."""
+    leniency = random.normal(0, 0.35, N_WRITERS)
+    edits, feedback = [], []
+    for number in range(1, N_SUGGESTIONS + 1):
+        writer, model = random.integers(N_WRITERS), random.choice(list(MODEL_QUALITY))
+        quality = MODEL_QUALITY[model] + leniency[writer] + random.normal(0, 0.85)
+        generated = [sentence(random) for _ in range(random.integers(3, 6))]
+        edited = []
+        for position, phrases in enumerate(generated):
+            if 1.5 * quality + 1 - LOSS_PER_POSITION * position + random.logistic() > 0:
+                options = zip(phrases, sentence(random), strict=True)
+                edited.append([old if random.random() < 0.85 else new for old, new in options])
+        edited += [sentence(random) for _ in range(random.integers(1, 3))]
+        suggestion = f"{number:04}"
+        edits.append((suggestion, model, f"w{writer + 1:02}", prose(generated), prose(edited)))
+        feedback += [
+            (suggestion, criterion, likert(noisy(random, quality, loading)))
+            for criterion, loading in RATING_LOADINGS.items()
+            if random.random() > 0.03
+        ]
+    columns = ["suggestion_id", "model_name", "user_pid", "generated_text", "user_text"]
+    return (
+        pd.DataFrame(edits, columns=columns),
+        pd.DataFrame(feedback, columns=["suggestion_id", "type", "response"]),
+    )
+
+
+def metric_scores(random: np.random.Generator) -> pd.DataFrame:
+    systems, prompts = np.indices((N_SYSTEMS, N_PROMPTS)).reshape(2, -1)
+    quality = (
+        np.linspace(-0.8, 0.8, N_SYSTEMS)[systems]
+        + random.normal(0, 0.4, N_PROMPTS)[prompts]
+        + random.normal(0, 0.75, len(systems))
+    )
+    scores = pd.DataFrame(
+        {
+            "system": [f"synthetic-{system + 1:02}" for system in systems],
+            "prompt": [f"{prompt + 1:03}" for prompt in prompts],
+        }
+    )
+    for criterion, loading in (("relevance", 0.6), ("coherence", 0.8)):
+        scores[criterion] = np.mean([likert(noisy(random, quality, loading)) for _ in range(3)], 0)
+    for metric, loading in METRIC_LOADINGS.items():
+        scores[metric] = noisy(random, quality, loading)
+    scores["judge"] = likert(noisy(random, quality, 0.75))
+    scores.loc[random.choice(len(scores), FAILED_JUDGEMENTS, replace=False), "judge"] = -1
+    return scores.round(4)
+
+
+def main(folder: Path) -> None:
+    edit_stream, metric_stream = np.random.default_rng(SEED).spawn(2)
+    edits, feedback = edits_and_feedback(edit_stream)
+    tables = {"edits": edits, "feedback": feedback, "metrics": metric_scores(metric_stream)}
+    for name, table in tables.items():
+        table.to_csv(folder / f"synthetic_{name}.csv", index=False, lineterminator="\n")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent / "sample")

@@ -1,0 +1,37 @@
+"""Run bounded pieces of work through joblib."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+QUIET_SECONDS = 2
+_LARGEST_KEPT_BLOCK = 30 << 20
+
+
+def map_chunks(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], description: str
+) -> Iterator[Result]:
+    """Yield ``work(piece)`` for each piece, in order, with a progress bar if it takes long.
+
+    Threads on every core do the work, unless ``joblib.parallel_config`` says otherwise.
+    """
+    if len(pieces) <= 1:
+        # Importing joblib would take longer than a small job does.
+        yield from map(work, pieces)
+        return
+
+    from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
+    from tqdm import tqdm
+
+    # Freeing one large block makes glibc keep freed memory for reuse. Without this, threads
+    # hand their scratch arrays back after every piece and spend a third of their time paging.
+    np.empty(_LARGEST_KEPT_BLOCK, np.uint8)
+    _, configured_jobs = get_active_backend()
+    parallel = Parallel(n_jobs=configured_jobs or -1, prefer="threads", return_as="generator")
+    results = parallel(delayed(work)(piece) for piece in pieces)
+    yield from tqdm(results, desc=description, total=len(pieces), delay=QUIET_SECONDS, leave=False)

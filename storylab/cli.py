@@ -1,0 +1,81 @@
+"""The ``storylab`` command."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import storylab
+from storylab.errors import InputError, NotebookError, quote
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback(invoke_without_command=True)
+def root(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Evaluate story generators from author edits and ratings."""
+    if version:
+        print(f"storylab {storylab.__version__}")
+        raise typer.Exit
+
+
+# Typer has no repeatable option of two values, so -p arrives among the arguments.
+@app.command(context_settings={"ignore_unknown_options": True})
+def report(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NOTEBOOK]... [-p NAME VALUE]...",
+            help="Notebooks by name or path (default: all), and values for their parameters.",
+        ),
+    ] = None,
+    data: Annotated[
+        str, typer.Option(metavar="sample|open", help="The synthetic sample, or open datasets.")
+    ] = "sample",
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Default: reports/DATA, or reports/custom with -p."),
+    ] = None,
+) -> None:
+    """Run notebooks and write DIR/index.html, with every table and figure.
+
+    For example: storylab report storium_table5 -p edits my_edits.csv
+    """
+    notebooks, parameters = _split_parameters(arguments or [])
+    print(storylab.run_report(notebooks, data, out, parameters))
+
+
+def _split_parameters(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
+    notebooks, parameters = [], {}
+    words = iter(arguments)
+    for word in words:
+        if word == "-p":
+            name, value = next(words, None), next(words, None)
+            if name is None or value is None:
+                raise InputError("-p needs a name and a value, as in -p n_boot 2000.")
+            if name in parameters:
+                raise InputError(f"-p {name} is given twice. Write a list with commas: a,b.")
+            parameters[name] = value
+        elif word.startswith("-"):
+            raise InputError(f"Unknown option {quote(word)}. See storylab report --help.")
+        else:
+            notebooks.append(word)
+    return notebooks, parameters
+
+
+def main() -> None:
+    # Stop on SIGTERM as on Ctrl-C, so that kernels and scratch folders are cleaned up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app()
+    except (InputError, NotebookError, OSError) as error:
+        sys.exit(f"storylab: {error}")

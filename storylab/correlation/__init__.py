@@ -1,0 +1,1 @@
+"""Does a metric track the ratings, and better than another?"""

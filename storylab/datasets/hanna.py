@@ -1,0 +1,80 @@
+"""HANNA: human ratings, automatic metrics and LLM judges' scores for 1,056 stories."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from storylab.datasets.download import open_file
+from storylab.datasets.source import Source
+from storylab.readers.header import Need
+from storylab.readers.table import read_table
+
+CRITERIA = {
+    "Relevance": "RE",
+    "Coherence": "CH",
+    "Empathy": "EM",
+    "Surprise": "SU",
+    "Engagement": "EG",
+    "Complexity": "CX",
+}
+JUDGES = ("Beluga-13B", "OrcaPlatypus", "Mistral-7B", "Llama-13B", "ChatGPT")
+SCALE = (1, 5)
+_METRIC_FAMILY = re.compile(r" [Ξ¤][§εΔ]$")
+
+
+def hanna(clean: bool = True, include_human: bool = False) -> pd.DataFrame:
+    """One row per story (Chhun et al., COLING 2022 and TACL 2024).
+
+    Columns: system, prompt, the six criteria's mean ratings, 72 metrics (also listed in
+    ``attrs["metrics"]``), each rating as ``Human <slot> <code>``, and judges' scores as
+    ``<judge> <code> <instruction 1 to 4>``.
+
+    Args:
+        clean: make judges' scores outside 1 to 5, which are failure codes, missing, along with
+            the averages built on them. ``attrs["off_scale"]`` counts them by column.
+        include_human: keep the human-written stories. They are the metrics' references, so
+            they are scored against themselves and inflate every correlation.
+    """
+    stored = read_table(_file(), {"system": Need(["Model"])}).frame.set_index("Model")
+    # Each cell lists one system's values for the 96 prompts.
+    columns = {
+        _METRIC_FAMILY.sub("", name): np.array(json.loads(f"[{','.join(cells)}]"), float)
+        for name, cells in stored.items()
+    }
+    n_prompts = columns["Relevance"].shape[1]
+    labels = {
+        "system": stored.index.repeat(n_prompts),
+        "prompt": [f"{number:02}" for number in range(n_prompts)] * len(stored),
+    }
+    stories = pd.DataFrame(labels | {name: grid.ravel() for name, grid in columns.items()})
+    if not include_human:
+        stories = stories[stories["system"] != "Human"].reset_index(drop=True)
+    off_scale = _remove_failure_codes(stories) if clean else {}
+    stories = stories.copy()
+    metrics = [_METRIC_FAMILY.sub("", name) for name in stored if _METRIC_FAMILY.search(name)]
+    stories.attrs = {"metrics": metrics, "off_scale": off_scale}
+    return stories
+
+
+def hanna_source() -> Source:
+    credit = "HANNA: Chhun et al., COLING 2022 and TACL 2024 (MIT)."
+    return Source("computed from HANNA", credit, (_file(),))
+
+
+def _file() -> Path:
+    return open_file("hanna", "hanna_metric_scores_llm.csv")
+
+
+def _remove_failure_codes(stories: pd.DataFrame) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for judge in JUDGES:
+        for instruction in range(1, 5):
+            names = [f"{judge} {code} {instruction}" for code in CRITERIA.values()]
+            failed = (stories[names] < SCALE[0]) | (stories[names] > SCALE[1])
+            stories[names] = stories[names].mask(failed)
+            stories.loc[failed.any(axis=1), f"{judge} AVG {instruction}"] = np.nan
+            counts |= {name: int(count) for name, count in failed.sum().items() if count}
+    return counts

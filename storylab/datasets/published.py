@@ -1,0 +1,14 @@
+"""Figures as the papers printed them."""
+
+import pandas as pd
+
+from storylab.errors import check_choice
+from storylab.resources import DATA
+
+_FOLDER = DATA / "published"
+
+
+def published(name: str) -> pd.DataFrame:
+    """A table from ``data/published``. A figure that could not be sourced is NaN."""
+    check_choice("published table", name, sorted(path.stem for path in _FOLDER.glob("*.csv")))
+    return pd.read_csv(_FOLDER / f"{name}.csv")

@@ -1,0 +1,31 @@
+"""The synthetic sample that ships in ``data/sample``. Its numbers describe no real system."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from storylab.datasets.source import Source
+from storylab.readers.edits import read_edits
+from storylab.readers.scores import read_scores
+from storylab.resources import DATA
+
+SAMPLE = DATA / "sample"
+EDITS = SAMPLE / "synthetic_edits.csv"
+FEEDBACK = SAMPLE / "synthetic_feedback.csv"
+METRICS = SAMPLE / "synthetic_metrics.csv"
+METRIC_CRITERIA = ["relevance", "coherence"]
+
+
+def sample_edits() -> pd.DataFrame:
+    """Synthetic suggestions from two models, with edits and four 1 to 5 ratings."""
+    return read_edits(EDITS, ratings=FEEDBACK, scale=(1, 5))
+
+
+def sample_metrics() -> pd.DataFrame:
+    """Synthetic ratings and metric scores for systems by prompts. ``judge`` has failure codes."""
+    return read_scores(METRICS, METRIC_CRITERIA, ["system", "prompt"])
+
+
+def sample_source(*files: Path) -> Source:
+    credit = "Made up by a seeded script. It describes no real model, writer or rater."
+    return Source("synthetic sample", credit, files)

@@ -1,0 +1,34 @@
+"""The errors that storylab raises on purpose, and the wording they share."""
+
+from collections.abc import Collection, Iterable
+
+
+class InputError(ValueError):
+    """A file or argument cannot be used. The message names the place and the cure."""
+
+
+class DownloadError(OSError):
+    """An open dataset did not arrive whole."""
+
+
+class NotebookError(RuntimeError):
+    """A notebook failed for a reason other than its input."""
+
+
+def quote(value: object, width: int = 60) -> str:
+    """Quote a user's value, cut short so that a message never prints a whole story."""
+    text = str(value)
+    return repr(text if len(text) <= width else text[: width - 3] + "...")
+
+
+def listing(values: Iterable[object], most: int = 20) -> str:
+    """Quote the first few values, separated by commas."""
+    values = list(values)
+    more = f" and {len(values) - most} more" if len(values) > most else ""
+    return ", ".join(quote(value) for value in values[:most]) + more
+
+
+def check_choice(argument: str, value: object, choices: Collection[object]) -> None:
+    """Refuse a value that is not one of the choices."""
+    if value not in list(choices):
+        raise InputError(f"Unknown {argument} {quote(value)}. Choose from {listing(choices)}.")

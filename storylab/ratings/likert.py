@@ -1,0 +1,188 @@
+"""Means, distributions and comparisons between models, for ratings or any other score."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from storylab.errors import InputError, quote
+from storylab.stats import intervals
+from storylab.stats.columns import (
+    Columns,
+    as_list,
+    groups,
+    numbers,
+    require_columns,
+    signed,
+    tidy,
+    unit_codes,
+)
+from storylab.stats.means import Mean, compare_means
+
+MAX_LEVELS = 1001
+
+
+def mean_scores(
+    frame: pd.DataFrame,
+    criteria: Columns,
+    by: Columns | None = None,
+    cluster: str | None = None,
+    scale: tuple[float, float] | None = None,
+) -> pd.DataFrame:
+    """The mean of each criterion in each group, with a 95% t interval.
+
+    Args:
+        criteria: numeric columns, such as ratings or ``user_precision``.
+        cluster: a column whose rows are not independent, such as the writer.
+        scale: the lowest and highest possible value. Intervals stop there.
+
+    Returns:
+        ``by``, criterion, mean, ci_low, ci_high, sd (the sample's), n, n_dropped, note.
+    """
+    rows = []
+    for labels, criterion, values, units, n_dropped in _cells(frame, criteria, by, cluster, scale):
+        mean = Mean.of(values, units)
+        found = mean.inference(scale or (-np.inf, np.inf))
+        rows.append(
+            {
+                **labels,
+                "criterion": criterion,
+                "mean": mean.estimate,
+                "ci_low": found.low,
+                "ci_high": found.high,
+                "sd": values.std(ddof=1) if len(values) > 1 else np.nan,
+                "n": len(values),
+                "n_dropped": n_dropped,
+                "note": intervals.join_notes(
+                    found.note if len(values) else "no values",
+                    intervals.few_units_note(len(mean.clusters), cluster),
+                    intervals.dropped_note(n_dropped),
+                ),
+            }
+        )
+    columns = ["criterion", "mean", "ci_low", "ci_high", "sd", "n", "n_dropped", "note"]
+    return signed(tidy(rows, by, columns), interval="95% t", cluster=cluster)
+
+
+def rating_distribution(
+    frame: pd.DataFrame,
+    criteria: Columns,
+    by: Columns | None = None,
+    cluster: str | None = None,
+    scale: tuple[float, float] | None = None,
+) -> pd.DataFrame:
+    """How often each value was given. With a ``scale``, its unused whole points are listed too.
+
+    Returns:
+        ``by``, criterion, value, count, share, ci_low, ci_high, n, n_dropped. The interval is
+        Wilson's, on a sample size reduced by the clusters' design effect.
+    """
+    from statsmodels.stats.proportion import proportion_confint
+
+    cells = list(_cells(frame, criteria, by, cluster, scale))
+    points = np.arange(np.ceil(scale[0]), scale[1] + 1e-9) if scale else np.empty(0)
+    levels = np.unique(np.concatenate([points, *(values for _, _, values, _, _ in cells)]))
+    if len(levels) > MAX_LEVELS:
+        raise InputError(
+            f"There are {len(levels):,} distinct values; a distribution lists at most "
+            f"{MAX_LEVELS:,}. Round them first, or use mean_scores."
+        )
+    rows = []
+    for labels, criterion, values, units, n_dropped in cells:
+        for level in levels if len(values) else []:
+            given = values == level
+            share = Mean.of(given.astype(float), units)
+            size: float = len(values)
+            if cluster and share.variance > 0:
+                size = min(size, share.estimate * (1 - share.estimate) / share.variance)
+            low, high = proportion_confint(share.estimate * size, size, method="wilson")
+            rows.append(
+                {
+                    **labels,
+                    "criterion": criterion,
+                    "value": level,
+                    "count": int(given.sum()),
+                    "share": share.estimate,
+                    "ci_low": low,
+                    "ci_high": high,
+                    "n": len(values),
+                    "n_dropped": n_dropped,
+                }
+            )
+    columns = ["criterion", "value", "count", "share", "ci_low", "ci_high", "n", "n_dropped"]
+    return signed(tidy(rows, by, columns), interval="95% Wilson", cluster=cluster)
+
+
+def compare_models(
+    frame: pd.DataFrame,
+    criteria: Columns,
+    by: str = "model",
+    cluster: str | None = None,
+    adjust: str | None = "holm",
+) -> pd.DataFrame:
+    """The difference in means between each two models, with a 95% interval and a t test.
+
+    Without ``cluster`` this is Welch's test. With it, a writer or prompt that met both models
+    is compared with itself.
+
+    Returns:
+        criterion, model_a, model_b, difference (a less b), ci_low, ci_high, p, p_adjusted
+        (``"holm"`` or ``"fdr"``, over the whole table), n_a, n_b, note.
+    """
+    intervals.check_adjustment(adjust)
+    means: dict[str, list[tuple[Any, Mean, int, int]]] = {name: [] for name in as_list(criteria)}
+    for labels, criterion, values, units, n_dropped in _cells(frame, criteria, by, cluster, None):
+        means[criterion].append((labels.get(by), Mean.of(values, units), len(values), n_dropped))
+    rows = []
+    for criterion, models in means.items():
+        for (name_a, a, n_a, dropped_a), (name_b, b, n_b, dropped_b) in combinations(models, 2):
+            found = compare_means(a, b)
+            rows.append(
+                {
+                    "criterion": criterion,
+                    "model_a": name_a,
+                    "model_b": name_b,
+                    "difference": a.estimate - b.estimate,
+                    "ci_low": found.low,
+                    "ci_high": found.high,
+                    "p": found.p,
+                    "n_a": n_a,
+                    "n_b": n_b,
+                    "note": intervals.join_notes(
+                        found.note if n_a and n_b else "no values",
+                        intervals.few_units_note(min(len(a.clusters), len(b.clusters)), cluster),
+                        intervals.dropped_note(dropped_a + dropped_b),
+                    ),
+                }
+            )
+    columns = ["criterion", "model_a", "model_b", "difference", "ci_low", "ci_high", "p"]
+    result = tidy(rows, None, [*columns, "p_adjusted", "n_a", "n_b", "note"])
+    result["p_adjusted"] = intervals.adjusted(result["p"], adjust)
+    test = "cluster-robust t" if cluster else "Welch t"
+    return signed(result, test=test, cluster=cluster, adjust=adjust)
+
+
+def _cells(
+    frame: pd.DataFrame,
+    criteria: Columns,
+    by: Columns | None,
+    cluster: str | None,
+    scale: tuple[float, float] | None,
+) -> Iterator[tuple[dict[str, Any], str, np.ndarray, np.ndarray, int]]:
+    """Each group and criterion, with its values, their clusters and the rows dropped."""
+    require_columns(frame, [*as_list(criteria), *as_list(by), cluster])
+    columns = {name: numbers(frame, name) for name in as_list(criteria)}
+    for name, values in columns.items():
+        if scale and (outside := (values < scale[0]) | (values > scale[1])).any():
+            raise InputError(
+                f"Column {quote(name)}, row {frame.index[outside.argmax()]}: "
+                f"{values[outside][0]:g} is off the scale {scale[0]:g} to {scale[1]:g}. "
+                "Correct the value or the scale."
+            )
+    units = unit_codes(frame, cluster) if cluster else np.arange(len(frame))
+    for labels, rows in groups(frame, by):
+        for name, values in columns.items():
+            kept = rows[~np.isnan(values[rows]) & (units[rows] >= 0)]
+            yield labels, name, values[kept], units[kept], len(rows) - len(kept)

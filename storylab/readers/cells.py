@@ -1,0 +1,164 @@
+"""A table as it was read, and its columns as text, ids or numbers."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from storylab.errors import InputError, quote
+from storylab.readers.header import find_column, plain
+
+MAX_CELLS = 100_000_000
+
+# These mean "missing" only among numbers. In a text column "NA" and "None" are text.
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none"]
+_POINT_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
+_COMMA_NUMBER = r"[+-]?[0-9]*,[0-9]+(?:e[+-]?[0-9]+)?"
+_THOUSANDS_OR_DECIMAL = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
+_LOOKS_LIKE_A_CODE = r"0[0-9]+|[0-9]{16,}"
+_ID_NAMES = (
+    *("id", "item", "model", "model_name", "system", "prompt", "story", "paragraph"),
+    *("writer", "author", "rater", "worker"),
+)
+_ID_SUFFIX = re.compile(r"(?i:[\s_.-]p?id)$|[A-Za-z]Id$|[a-z]ID$")
+
+
+@dataclass
+class Table:
+    """Cells as the file has them, with the place that each row came from."""
+
+    frame: pd.DataFrame
+    name: str
+    unit: str  # "line", "row" or "record"
+    places: Sequence[object] | np.ndarray
+    columns: dict[str, str]  # the column that met each need
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, {self.unit} {self.places[row]}"
+
+    def refuse(self, column: str, bad: np.ndarray | pd.Series, problem: str) -> NoReturn:
+        """Raise for the first of the marked cells."""
+        row, others = int(np.argmax(bad)), int(np.sum(bad)) - 1
+        raise InputError(
+            f"{self.where(row)}, column {quote(column)}: {quote(self.frame[column].iloc[row])} "
+            + problem
+            + (f" The column has {others} more like it." if others else "")
+        )
+
+    def find(self, *names: str) -> str | None:
+        return find_column(self.frame.columns, names, self.name)
+
+    def text(self, column: str) -> pd.Series:
+        """Every cell as text, untrimmed. A missing one is empty."""
+        cells = self.frame[column]
+        if not isinstance(cells.dtype, pd.StringDtype):
+            cells = cells.astype(object)
+            if pd.api.types.infer_dtype(cells) != "string":
+                if (nested := _nested(cells)).any():
+                    self.refuse(column, nested, "is a list or object. Give a single value.")
+                cells = cells.map(_spell, na_action="ignore")
+        try:
+            return cells.astype("str").fillna("")
+        except UnicodeError:
+            broken = [bool(re.search("[\ud800-\udfff]", str(cell))) for cell in cells]
+            row = broken.index(True)
+            raise InputError(
+                f"{self.where(row)}, column {quote(column)}: the text has half of a surrogate "
+                "pair, as a cut-off emoji leaves. Remove it."
+            ) from None
+
+    def ids(self, column: str) -> pd.Series:
+        """Trimmed text, so that 007 is not 7. An empty cell is missing."""
+        codes, labels = pd.factorize(self.text(column).str.strip())
+        if not labels.str.isascii().all():
+            labels = labels.map(lambda label: unicodedata.normalize("NFC", label))
+        return pd.Series(labels.where(labels != "").take(codes), self.frame.index, "str")
+
+    def numbers(self, column: str, scale: tuple[float, float] | None = None) -> pd.Series:
+        """Floats, with NaN for missing cells. Anything else is an error."""
+        values, unreadable, ambiguous = self._parse(column)
+        if unreadable.any():
+            cure = "Correct it, or empty the cell to mark it missing."
+            self.refuse(column, unreadable, f"is not a number. {cure}")
+        if ambiguous.any():
+            cure = "Save the numbers with one kind of decimal mark and no thousands separator."
+            self.refuse(column, ambiguous, f"could have a decimal or a thousands comma. {cure}")
+        if scale and (outside := (values < scale[0]) | (values > scale[1])).any():
+            self.refuse(
+                column,
+                outside,
+                f"is off the scale {scale[0]:g} to {scale[1]:g}. Correct it, or change scale=.",
+            )
+        return pd.Series(values, self.frame.index)
+
+    def is_mostly_numbers(self, column: str) -> bool:
+        if _nested(self.frame[column]).any():
+            return False
+        values, unreadable, _ = self._parse(column)
+        return bool(np.isfinite(values).sum() >= unreadable.sum())
+
+    def inferred(self, column: str) -> pd.Series:
+        """Ids as text, numbers where every cell is one, and anything else as it is."""
+        cells = self.frame[column]
+        if _nested(cells).any():
+            return cells
+        if plain(column) in _ID_NAMES or _ID_SUFFIX.search(column):
+            return self.ids(column)
+        if not (pd.api.types.is_object_dtype(cells) or pd.api.types.is_string_dtype(cells)):
+            return cells
+        if pd.api.types.infer_dtype(cells) in ("boolean", "datetime", "date", "time"):
+            return cells.infer_objects()
+        text = self.text(column)
+        if text.str.len().max() <= 40:
+            values, unreadable, ambiguous = self._parse(column)
+            coded = text.str.strip().str.fullmatch(_LOOKS_LIKE_A_CODE).any()
+            all_words = np.isnan(values).all() and (text != "").any()
+            if not (unreadable.any() or ambiguous.any() or coded or all_words):
+                whole = np.all((values % 1 == 0) & (np.abs(values) < 2**53))
+                return pd.Series(values.astype(np.int64) if whole else values, cells.index)
+        return text.where(text != "")
+
+    def canonical(self, column: str) -> str:
+        """The well-known id columns in lower case; any other as the file spells it."""
+        known = plain(column) in (*_ID_NAMES, "suggestion_id", "game_pid")
+        return plain(column) if known and plain(column) not in self.frame else column
+
+    def _parse(self, column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The values, the cells that are no numbers, and those whose comma is ambiguous."""
+        cells = self.frame[column]
+        if pd.api.types.is_numeric_dtype(cells):
+            values = cells.to_numpy(np.float64, na_value=np.nan)
+            return values, np.isinf(values), np.zeros(len(values), bool)
+        codes, spellings = pd.factorize(self.text(column))
+        if not spellings.str.isascii().all():
+            spellings = spellings.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
+        spellings = spellings.str.strip().str.lower()
+        point, comma = (spellings.str.fullmatch(form) for form in (_POINT_NUMBER, _COMMA_NUMBER))
+        readable = spellings.where(point | comma).str.replace(",", ".")
+        values = np.array(readable.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan))
+        unreadable = ~np.isfinite(values) & ~spellings.isin(_MISSING)
+        doubtful = spellings[comma].str.fullmatch(_THOUSANDS_OR_DECIMAL).all()
+        mixed = spellings[point].str.contains(".", regex=False).any()
+        ambiguous = comma & (doubtful or mixed)
+        return values[codes], unreadable[codes], ambiguous[codes]
+
+
+def check_size(n_rows: int, n_columns: int, name: str) -> None:
+    if n_rows * n_columns > MAX_CELLS:
+        raise InputError(f"{name}: more than {MAX_CELLS:,} cells. Split the table.")
+
+
+def _nested(cells: pd.Series) -> np.ndarray:
+    if cells.dtype != object:
+        return np.zeros(len(cells), bool)
+    return np.array([isinstance(cell, list | dict | np.ndarray) for cell in cells], bool)
+
+
+def _spell(cell: object) -> str:
+    """Spreadsheets store the id 12 as 12.0."""
+    whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15
+    return f"{cell:.0f}" if whole else str(cell)

@@ -1,0 +1,90 @@
+"""Model suggestions, and what authors made of them."""
+
+from typing import Any
+
+import pandas as pd
+
+from storylab.errors import InputError, quote
+from storylab.readers.cells import Table
+from storylab.readers.criteria import require_criteria, typed_columns
+from storylab.readers.feedback import join_ratings
+from storylab.readers.header import Need
+from storylab.readers.table import Source, read_table
+from storylab.stats.columns import Columns, as_list
+
+_TEXT_NAMES = {
+    "generated": ("generated", "generated_text"),
+    "edited": ("edited", "edited_text", "user_text", "finalized"),
+}
+_PLATFORM_NAMES = {"model": "model_name", "story": "game_pid", "writer": "user_pid"}
+
+
+def read_edits(
+    path: Source,
+    generated: str | None = None,
+    edited: str | None = None,
+    *,
+    ratings: Source | None = None,
+    on: str | None = None,
+    criteria: Columns | None = None,
+    scale: tuple[float, float] | None = None,
+    sheet: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> pd.DataFrame:
+    """Read one row per suggestion: ``generated``, ``edited`` and the file's other columns.
+
+    Takes CSV, TSV, JSON, JSON Lines, Parquet, xlsx or a DataFrame, including the STORIUM
+    platform's JSON export and dashboard columns. Ids stay text; an empty text stays a row.
+
+    Args:
+        generated, edited: your names for the two text columns.
+        ratings: a second table to join, with a column per criterion or a row per rating.
+        on: the id column that both tables have. By default suggestion_id, id or item.
+        criteria: rating columns that must be there and hold numbers. STORIUM's four are
+            checked whenever they are present.
+        scale: the lowest and highest rating allowed in those columns.
+        sheet: the workbook's sheet, if several have the columns.
+    """
+    chosen = {"generated": generated, "edited": edited}
+    needs = {
+        role: Need([name] if name else _TEXT_NAMES[role], role) for role, name in chosen.items()
+    }
+    table = read_table(path, needs, sheet, encoding)
+    _flatten_platform_export(table)
+    criteria = as_list(criteria)
+    columns = {role: table.text(column) for role, column in table.columns.items()}
+    for name, cells in typed_columns(table, criteria, scale, table.columns.values()).items():
+        # A column displaced by generated= or edited= is kept too.
+        columns[f"{name}_original" if name in chosen else name] = cells
+    for name, platform_name in _PLATFORM_NAMES.items():
+        if name not in columns and platform_name in columns:
+            columns[name] = columns[platform_name]
+    edits = pd.DataFrame(columns, copy=False)
+    if ratings is not None:
+        edits = join_ratings(edits, table, ratings, on, criteria, scale, encoding)
+    require_criteria(list(edits), criteria, table.name)
+    return edits
+
+
+def _flatten_platform_export(table: Table) -> None:
+    """In the platform's JSON the texts are whole entries, and ``story`` a whole story."""
+    frame = table.frame
+    entries = frame[table.columns["edited"]]
+    if not isinstance(entries.iloc[0], dict):
+        return
+    if "user_pid" not in frame:
+        frame["user_pid"] = [_field(entry, "user_pid") for entry in entries]
+    if "story" in frame and "game_pid" not in frame:
+        frame["game_pid"] = [_field(story, "game_pid") for story in frame.pop("story")]
+    for column in table.columns.values():
+        for row, entry in enumerate(frame[column]):
+            if not isinstance(entry, dict) or "description" not in entry:
+                raise InputError(
+                    f"{table.where(row)}: {quote(column)} is not an entry with a 'description'. "
+                    "Export the file again, or delete the record."
+                )
+        frame[column] = pd.Series([e["description"] for e in frame[column]], frame.index, object)
+
+
+def _field(holder: Any, key: str) -> Any:
+    return holder.get(key) if isinstance(holder, dict) else None

@@ -1,0 +1,81 @@
+"""Rows of cells under a header, as CSV files and spreadsheets both have them."""
+
+import re
+from array import array
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from storylab.errors import InputError, quote
+from storylab.readers.cells import Table, check_size
+from storylab.readers.header import Needs, column_names, resolve, unnamed
+
+_ROWS_PER_BATCH = 20_000
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average)\s*:?", re.IGNORECASE)
+
+
+def grid_table(
+    rows: Iterable[tuple[int, Sequence[Any]]], name: str, unit: str, needs: Needs, dtype: str
+) -> Table:
+    """Build a table from numbered rows, the first of which is the header."""
+    rows = iter(rows)
+    header_place, header = next(rows)
+    where = f"{name}, {unit} {header_place}"
+    names = column_names(header, where)
+    columns = resolve(names, needs, where)
+    width, last_needed = len(names), max(columns.values(), key=names.index)
+    shortest = names.index(last_needed) + 1
+
+    batches, batch, places = [], [], array("q")
+    for place, row in rows:
+        # The header comes again where files were joined end to end.
+        if not any(map(_filled, row)) or row == header:
+            continue
+        if len(row) != width:
+            if len(row) < shortest or any(map(_filled, row[width:])):
+                cure = "Add the missing cells, or delete the row."
+                if len(row) > width:
+                    cure = "Put text that holds the separator in quotes, or name every column."
+                raise InputError(
+                    f"{name}, {unit} {place}: {len(row)} cells under a header of {width}. {cure}"
+                )
+            row = [*row[:width], *[None] * (width - len(row))]
+        batch.append(row)
+        places.append(place)
+        if len(batch) == _ROWS_PER_BATCH:
+            check_size(len(places), width, name)
+            batches.append(pd.DataFrame(batch, columns=names, dtype=dtype))
+            batch = []
+    batches.append(pd.DataFrame(batch, columns=names, dtype=dtype))
+    frame = pd.concat(batches, ignore_index=True)
+
+    spare = [column for index, column in enumerate(names) if column == unnamed(index)]
+    frame = frame.drop(columns=[column for column in spare if not any(map(_filled, frame[column]))])
+    table = Table(frame, name, unit, np.array(places), columns)
+    if len(frame) > 1:
+        _refuse_decoration(table)
+    return table
+
+
+def _filled(cell: object) -> bool:
+    return cell != "" and not cell.isspace() if isinstance(cell, str) else not pd.isna(cell)
+
+
+def _refuse_decoration(table: Table) -> None:
+    """Units under the header and totals at the foot would otherwise pass for data."""
+    first, last = table.frame.iloc[0], table.frame.iloc[-1]
+    if not any(_filled(first[column]) for column in table.columns.values()):
+        raise InputError(
+            f"{table.where(0)}: the row is empty under {quote(next(iter(table.columns.values())))},"
+            " like a row of units or a second header. Delete it, or fill it in."
+        )
+    label = next(filter(_filled, last))
+    if isinstance(label, str) and _TOTAL.fullmatch(label.strip()):
+        once = (table.frame[last.index[last == label][0]] == label).sum() == 1
+        if once and not all(map(_filled, last)):
+            raise InputError(
+                f"{table.where(len(table.frame) - 1)}: {quote(label)} marks a summary row, "
+                "which is not data. Delete it."
+            )

@@ -1,0 +1,89 @@
+"""Column names as people spell them, and finding the header under a title."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from storylab.errors import InputError, listing, quote
+
+MAX_COLUMNS = 5_000
+ROWS_SEARCHED = 50
+
+Place = TypeVar("Place")
+
+
+class Need(NamedTuple):
+    """A column that a reader cannot do without."""
+
+    names: Sequence[str]  # accepted spellings, best first
+    option: str = ""  # the keyword with which a user names another column
+
+
+Needs = Mapping[str, Need]
+
+
+def plain(name: object) -> str:
+    """A name without differences of case, spacing or Unicode form."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", str(name)).strip().casefold())
+
+
+def find_column(header: Iterable[str], names: Sequence[str], where: str) -> str | None:
+    """The header's spelling of the first of the names that it has."""
+    header = list(header)
+    for name in names:
+        if name in header:
+            return name
+        matches = [column for column in header if plain(column) == plain(name)]
+        if len(matches) > 1:
+            raise InputError(
+                f"{where}: {listing(matches)} could each be {quote(name)}. Rename one."
+            )
+        if matches:
+            return matches[0]
+    return None
+
+
+def resolve(header: Sequence[str], needs: Needs, where: str) -> dict[str, str]:
+    """The column that meets each need."""
+    found = {}
+    for role, need in needs.items():
+        column = find_column(header, need.names, where)
+        if column is None:
+            others = f" (or {listing(need.names[1:])})" if need.names[1:] else ""
+            option = f', or name yours with {need.option}="..."' if need.option else ""
+            raise InputError(
+                f"{where}: no column {quote(need.names[0])}{others}. The columns are "
+                f"{listing(header)}. Add or rename that column{option}."
+            )
+        found[role] = column
+    return found
+
+
+def header_score(cells: Sequence[object], needs: Needs) -> tuple[int, int]:
+    """How well a row would serve as the header: the needs it meets, then its width."""
+    names = {plain(cell) for cell in cells[:MAX_COLUMNS] if isinstance(cell, str) and cell.strip()}
+    met = sum(any(plain(name) in names for name in need.names) for need in needs.values())
+    # A line of prose can have many commas, but its pieces are longer than names are.
+    return met, sum(len(name) <= 40 for name in names)
+
+
+def best_header(scores: Mapping[Place, tuple[int, int]]) -> Place:
+    """The first of the best-scoring places."""
+    return max(scores, key=scores.__getitem__)
+
+
+def column_names(cells: Sequence[object], where: str) -> list[str]:
+    """The header's names, trimmed. An unnamed column is called by its number."""
+    if len(cells) > MAX_COLUMNS:
+        raise InputError(f"{where}: more than {MAX_COLUMNS:,} columns. Remove the unused ones.")
+    names = ["" if cell is None else str(cell).strip() for cell in cells]
+    names = [name or unnamed(index) for index, name in enumerate(names)]
+    if len(set(names)) < len(names):
+        repeated = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"{where}: the column {quote(repeated)} appears twice. Rename one.")
+    return names
+
+
+def unnamed(index: int) -> str:
+    return f"column_{index + 1}"

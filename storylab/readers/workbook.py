@@ -1,0 +1,67 @@
+"""Excel workbooks."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+from storylab.errors import InputError, listing, quote
+from storylab.readers.cells import Table
+from storylab.readers.grid import grid_table
+from storylab.readers.header import ROWS_SEARCHED, Needs, best_header, header_score
+
+MAX_UNPACKED_BYTES = 1 << 30
+
+
+def read_workbook(path: Path, needs: Needs, sheet: str | None) -> Table:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(f"{path}: the workbook unpacks to over 1 GiB. Save it as CSV.")
+        with warnings.catch_warnings():
+            # openpyxl warns about styles and extensions, which hold no data.
+            warnings.filterwarnings("ignore", module="openpyxl")
+            with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+                return _read_sheet(path, {s.title: s for s in book.worksheets}, needs, sheet)
+    except (zipfile.BadZipFile, KeyError, ParseError) as error:
+        raise InputError(
+            f"{path}: not a readable workbook ({error}). Save it again as .xlsx, with no password."
+        ) from None
+
+
+def _read_sheet(path: Path, sheets: dict[str, Any], needs: Needs, chosen: str | None) -> Table:
+    if chosen is not None and chosen not in sheets:
+        raise InputError(f"{path}: no sheet {quote(chosen)}. Choose from {listing(sheets)}.")
+    scores = {
+        (title, number): header_score(row, needs)
+        for title in ([chosen] if chosen is not None else sheets)
+        for number, row in islice(_rows(sheets[title]), ROWS_SEARCHED)
+    }
+    if not any(width for _, width in scores.values()):
+        raise InputError(f"{path}, row 1: the workbook is empty. Export it again, with a header.")
+    fitting = dict.fromkeys(title for (title, _), (met, _) in scores.items() if met == len(needs))
+    if len(fitting) > 1:
+        raise InputError(f'{path}: the sheets {listing(fitting)} all fit. Choose with sheet="...".')
+    title, start = best_header(scores)
+    rows = islice(_rows(sheets[title]), start - 1, None)
+    _, header = next(rows)
+
+    def padded() -> Iterator[tuple[int, tuple[Any, ...]]]:
+        # A sheet stores no trailing empty cells, so a short row is no sign of damage.
+        yield start, header
+        for number, row in rows:
+            yield number, row + (None,) * (len(header) - len(row))
+
+    return grid_table(padded(), f"{path}, sheet {quote(title)}", "row", needs, "object")
+
+
+def _rows(sheet: Any) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    # Some programs record a wrong size, which would cut the table short.
+    sheet.reset_dimensions()
+    return enumerate(map(tuple, sheet.iter_rows(values_only=True)), start=1)

@@ -1,0 +1,166 @@
+"""Figures sized for a paper's column. Each takes a tidy result and returns a Figure."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from storylab.report.layouts import estimate_column, label, number, selected
+from storylab.stats.columns import Columns, as_list
+
+WIDTH = 6.3
+_MARKERS = "osD^vP<>X*"
+_MOST_VECTOR_POINTS = 3_000
+_SETTINGS: dict[Any, Any] = {
+    "font.family": "DejaVu Sans",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    # A model may be called "$x$".
+    "text.parse_math": False,
+    # Journals refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    # Without a salt, SVG ids are random and no two runs give the same bytes.
+    "svg.hashsalt": "storylab",
+    "savefig.dpi": 200,
+}
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """storylab's look, without changing the user's own matplotlib settings."""
+    with sns.axes_style("ticks"), sns.plotting_context("paper"), mpl.rc_context(_SETTINGS):
+        yield
+
+
+@style()
+def forest(result: pd.DataFrame, rows: str, hue: str | None = None, axis: str = "") -> Figure:
+    """Estimates with their intervals, a line for each of ``rows`` and a colour for each ``hue``."""
+    value = estimate_column(result)
+    names = list(result[rows].unique())
+    series = _series(result, hue)
+    figure, axes = _canvas(1.1 + len(names) * (0.16 + 0.11 * len(series)))
+    for index, (name, part, look) in enumerate(series):
+        y = part[rows].map(names.index).to_numpy(float)
+        y = y + (index - (len(series) - 1) / 2) * 0.7 / len(series)
+        axes.hlines(y, part["ci_low"], part["ci_high"], color=look["color"], linewidth=1.3)
+        axes.plot(part[value], y, linestyle="", label=name, **look)
+    if value != "mean":
+        axes.axvline(0, color="0.55", linewidth=0.8, zorder=0)
+    axes.set_yticks(range(len(names)), [label(name) for name in names])
+    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=axis or value)
+    axes.grid(axis="x", color="0.92")
+    axes.set_axisbelow(True)
+    _legend(figure, axes.lines[: len(series)], [name for name, _, _ in series])
+    return figure
+
+
+@style()
+def likert_bars(distribution: pd.DataFrame, rows: Columns = ("criterion", "model")) -> Figure:
+    """Diverging bars of ``rating_distribution``, centred on the middle of the scale."""
+    rows = [name for name in as_list(rows) if name in distribution]
+    ordered = selected(distribution, rows[0], list(distribution[rows[0]].unique()))
+    shares = ordered.pivot_table("share", rows, "value", sort=False).sort_index(axis=1)
+    levels = shares.columns.to_numpy()
+    middle = (levels.min() + levels.max()) / 2
+    left = -(shares.to_numpy() @ ((levels < middle) + 0.5 * (levels == middle)))
+    palette = sns.blend_palette(["#b35806", "#e4e1dc", "#2166ac"], as_cmap=True)
+    figure, axes = _canvas(1.2 + 0.27 * len(shares))
+    for level in levels:
+        colour = palette(0.5 + (level - middle) / (np.ptp(levels) or 1))
+        axes.barh(range(len(shares)), shares[level], 0.72, left, color=colour, linewidth=0.4)
+        left = left + shares[level].to_numpy()
+    names = [" · ".join(map(label, key)) for key in shares.index.to_frame().to_numpy()]
+    axes.set_yticks(range(len(shares)), names)
+    axes.axvline(0, color="0.3", linewidth=0.7)
+    axes.use_sticky_edges = False
+    axes.xaxis.set_major_formatter(lambda share, _: f"{abs(share):.0%}")
+    axes.set(ylim=(len(shares) - 0.5, -0.5), xlabel="share of ratings below and above the middle")
+    step = -(-len(levels) // 11)
+    _legend(figure, axes.containers[::step], [f"{level:.3g}" for level in levels[::step]], 11)
+    return figure
+
+
+@style()
+def survival_curve(survival: pd.DataFrame, hue: str | None = None) -> Figure:
+    """``sentence_survival`` by position, with its intervals as bands."""
+    figure, axes = _canvas(3)
+    series = _series(survival, hue)
+    for _, part, look in series:
+        band = part["position"], part["ci_low"], part["ci_high"]
+        axes.fill_between(*band, color=look["color"], alpha=0.14, linewidth=0)
+        axes.plot(part["position"], part["kept"], **look)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(ylim=(0, 1), xlabel="sentence of the suggestion", ylabel="tokens kept")
+    _legend(figure, axes.lines, [name for name, _, _ in series])
+    return figure
+
+
+@style()
+def scatter(frame: pd.DataFrame, x: str, y: str, hue: str | None = None) -> Figure:
+    """One score against another, with the line on which they are equal."""
+    figure, axes = _canvas(4.2, width=4.4)
+    series = _series(frame, hue)
+    dense = len(frame) > _MOST_VECTOR_POINTS
+    for _, part, look in series:
+        look = look | {"markersize": 3.5, "markeredgewidth": 0, "alpha": 0.65}
+        axes.plot(part[x], part[y], linestyle="", rasterized=dense, **look)
+    corner = frame[[x, y]].min().min()
+    axes.axline((corner, corner), slope=1, color="0.55", linewidth=0.8, zorder=0)
+    axes.set(xlabel=label(x), ylabel=label(y))
+    _legend(figure, axes.lines[: len(series)], [name for name, _, _ in series], 3)
+    return figure
+
+
+@style()
+def heatmap(result: pd.DataFrame, rows: str, columns: str, only: list[str] | None = None) -> Figure:
+    """Signed correlations on a scale centred at zero."""
+    shown = result if only is None else selected(result, rows, only)
+    values = shown.pivot(index=rows, columns=columns, values="estimate")
+    values = values.loc[shown[rows].unique(), shown[columns].unique()]
+    figure, axes = _canvas(0.8 + 0.27 * len(values), min(WIDTH, 2.6 + 0.85 * values.shape[1]))
+    limit = max(values.abs().fillna(0).max().max(), 0.1)
+    sns.heatmap(
+        values.rename(index=label, columns=label),
+        annot=values.map(number),
+        fmt="",
+        cmap="vlag_r",
+        vmin=-limit,
+        vmax=limit,
+        linewidths=0.5,
+        xticklabels=True,
+        yticklabels=True,
+        ax=axes,
+    )
+    axes.set(xlabel="", ylabel="")
+    axes.tick_params(length=0, labelrotation=0, labelsize=8)
+    return figure
+
+
+def _canvas(height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
+    figure = Figure((width, height), layout="constrained")
+    return figure, figure.subplots()
+
+
+def _series(frame: pd.DataFrame, hue: str | None) -> list[tuple[str, pd.DataFrame, dict[str, Any]]]:
+    """Each hue's name and rows. Markers differ too, for print in grey."""
+    parts = list(frame.groupby(hue, sort=True)) if hue else [("", frame)]
+    colours = sns.color_palette("colorblind", len(parts))
+    return [
+        (label(name), part, {"color": colours[index], "marker": _MARKERS[index % len(_MARKERS)]})
+        for index, (name, part) in enumerate(parts)
+    ]
+
+
+def _legend(figure: Figure, handles: Iterable[Any], names: list[str], columns: int = 4) -> None:
+    if len(names) > 1:
+        spacing = {"handlelength": 1.2, "columnspacing": 1.1, "handletextpad": 0.4}
+        figure.legend(list(handles), names, loc="outside upper center", ncols=columns, **spacing)

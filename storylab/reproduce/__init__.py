@@ -1,0 +1,1 @@
+"""papermill runs over the notebooks, and the report they make."""

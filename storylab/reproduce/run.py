@@ -1,0 +1,73 @@
+"""Run notebooks and write their report."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from tqdm import tqdm
+
+from storylab.errors import InputError, check_choice
+from storylab.reproduce.execute import execute
+from storylab.reproduce.index import INDEX, render_index
+from storylab.reproduce.manifest import (
+    MANIFEST,
+    describe,
+    owned_files,
+    read_manifest,
+    write_manifest,
+)
+from storylab.reproduce.notebook import assign_parameters, find_notebooks
+from storylab.reproduce.publish import publish, refuse_foreign
+
+
+def run_report(
+    notebooks: str | Path | Sequence[str | Path] = (),
+    data: str = "sample",
+    out: str | Path | None = None,
+    parameters: Mapping[str, Any] | None = None,
+) -> Path:
+    """Run notebooks and write their tables, figures, manifest and page. Returns the page's path.
+
+    Nothing in ``out`` changes unless every notebook succeeds. The results of notebooks that are
+    not run again stay, as do files that storylab did not write.
+
+    Args:
+        notebooks: shipped notebooks' names, or paths. By default, all the shipped ones.
+        data: ``"sample"`` or ``"open"``.
+        out: by default ``reports/<data>``, or ``reports/custom`` when parameters are given.
+        parameters: each goes to the notebooks that declare it; text takes the declared type.
+    """
+    parameters = dict(parameters or {})
+    for name in {"data", "out"} & set(parameters):
+        raise InputError(f"Set {name} with --{name}, not as a parameter.")
+    check_choice("data", data, ["sample", "open"])
+    chosen = find_notebooks([notebooks] if isinstance(notebooks, str | Path) else notebooks)
+    assigned = assign_parameters(chosen, parameters)
+    # Parameters can name private files, which must not land in the kept open report.
+    folder = Path(out or Path("reports", "custom" if parameters else data)).expanduser()
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for the report.")
+    refuse_foreign(folder, [INDEX], [INDEX] if read_manifest(folder) else [])
+
+    with tempfile.TemporaryDirectory(prefix="storylab-") as scratch:
+        finished, entries = Path(scratch), {}
+        progress = tqdm(chosen, "Running notebooks", leave=False, disable=None)
+        for notebook, values in zip(progress, assigned, strict=True):
+            if "data" in notebook.parameters:
+                values = {"data": data, **values}
+            home = finished / notebook.name
+            home.mkdir()
+            executed = execute(notebook, values, home)
+            nbformat.write(executed, home / notebook.path.name)
+            entries[notebook.name] = describe(notebook, executed, values, home)
+
+        earlier = read_manifest(folder)
+        replaced = owned_files({name: earlier[name] for name in earlier if name in entries})
+        homes = dict.fromkeys(earlier, folder) | dict.fromkeys(entries, finished)
+        entries = earlier | entries
+        write_manifest(finished, entries)
+        (finished / INDEX).write_text(render_index(entries, homes), "utf-8")
+        publish(finished, folder, replaced | ({INDEX, MANIFEST} if earlier else set()))
+    return folder / INDEX

@@ -1,0 +1,1 @@
+"""Resampling, intervals and the checks that every analysis makes of its frame."""

@@ -1,0 +1,94 @@
+"""Checked access to the columns of a user's frame, and the signature on a result."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from storylab.errors import InputError, listing, quote
+
+Columns = str | Iterable[str]
+Group = tuple[dict[str, Any], np.ndarray]
+NO_GROUP = "(missing)"
+
+
+def as_list(names: Columns | None) -> list[str]:
+    """One name or several, as a list without repeats."""
+    if names is None:
+        return []
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return [names]
+    return list(dict.fromkeys(names))
+
+
+def require_columns(frame: pd.DataFrame, names: Iterable[str | None]) -> None:
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"Expected a DataFrame, not {type(frame).__name__}. Load a file with a read_ function."
+        )
+    for name in names:
+        if name is None:
+            continue
+        if name not in frame.columns:
+            raise InputError(
+                f"The frame has no column {quote(name)}. Its columns are {listing(frame.columns)}."
+            )
+        if isinstance(frame[name], pd.DataFrame):
+            raise InputError(f"The frame has several columns {quote(name)}. Rename or drop one.")
+
+
+def numbers(frame: pd.DataFrame, name: str) -> np.ndarray:
+    """A column as floats, with NaN where it is empty."""
+    column = frame[name]
+    converted = column
+    if not pd.api.types.is_numeric_dtype(column):
+        column = column.astype(object).replace("", None)
+        converted = pd.to_numeric(column, errors="coerce")
+    values = converted.to_numpy(np.float64, na_value=np.nan)
+    bad = ~np.isfinite(values) & column.notna().to_numpy()
+    if bad.any():
+        row = bad.argmax()
+        raise InputError(
+            f"Column {quote(name)}, row {frame.index[row]}: {quote(column.iloc[row])} is not a "
+            "finite number. Correct it, or leave it empty to mark it missing."
+        )
+    return values
+
+
+def unit_codes(frame: pd.DataFrame, name: str) -> np.ndarray:
+    """Number a column's distinct values in sorted order, with -1 where it is empty."""
+    codes, labels = pd.factorize(frame[name], sort=True)
+    if len(labels) and "" in labels:
+        codes[codes == labels.get_loc("")] = -1
+    return codes
+
+
+def renumber(codes: np.ndarray) -> np.ndarray:
+    """Close the gaps that dropping rows leaves in unit codes."""
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+
+
+def groups(frame: pd.DataFrame, by: Columns | None) -> Iterator[Group]:
+    """Each group's labels and row positions. Rows without a label are a group too."""
+    by = as_list(by)
+    if not by:
+        yield {}, np.arange(len(frame))
+        return
+    labels = frame[by].reset_index(drop=True)
+    for key, group in labels.groupby(by, sort=True, dropna=False, observed=True):
+        named = [NO_GROUP if pd.isna(label) else label for label in key]
+        yield dict(zip(by, named, strict=True)), group.index.to_numpy()
+
+
+def tidy(rows: list[dict[str, Any]], by: Columns | None, columns: list[str]) -> pd.DataFrame:
+    """Result rows as a frame that starts with the grouping columns."""
+    if clash := set(as_list(by)) & set(columns):
+        raise InputError(f"The result has its own column {listing(clash)}. Rename yours first.")
+    return pd.DataFrame(rows, columns=[*as_list(by), *columns])
+
+
+def signed(result: pd.DataFrame, **settings: object) -> pd.DataFrame:
+    """Record the method and settings behind a result, for its caption."""
+    result.attrs = {"signature": {k: v for k, v in settings.items() if v is not None}}
+    return result

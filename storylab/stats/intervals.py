@@ -1,0 +1,92 @@
+"""95% intervals and p-values from a standard error or from bootstrap resamples."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from storylab.errors import check_choice
+
+CONFIDENCE = 0.95
+FEW_UNITS = 10
+_ADJUSTMENTS = {"holm": "holm", "fdr": "fdr_bh"}
+
+
+class Inference(NamedTuple):
+    """An interval, the two-sided p-value against zero that agrees with it, and any caveat."""
+
+    low: float = np.nan
+    high: float = np.nan
+    p: float = np.nan
+    note: str = ""
+
+
+def t_p_value(t: float, df: float, alternative: str = "two-sided") -> float:
+    from scipy.special import stdtr
+
+    tail = {"two-sided": -abs(t), "greater": -t, "less": t}[alternative]
+    return float(stdtr(df, tail)) * (2 if alternative == "two-sided" else 1)
+
+
+def t_inference(estimate: float, error: float, df: float) -> Inference:
+    from scipy.special import stdtrit
+
+    if not df > 0 or np.isnan(error):
+        return Inference(note="no interval from a single sampled unit")
+    if error <= 1e-12 * abs(estimate):
+        return Inference(estimate, estimate, note="no variation, so the interval has no width")
+    margin = float(stdtrit(df, (1 + CONFIDENCE) / 2)) * error
+    return Inference(estimate - margin, estimate + margin, t_p_value(estimate / error, df))
+
+
+def bootstrap_inference(estimate: float, resamples: np.ndarray, n_units: float) -> Inference:
+    """A t interval on the resamples' standard error.
+
+    With tens of units the percentile interval covers about 90%, and 72% with three. This one
+    corrects the bootstrap's downward bias in variance and uses t with ``n_units - 1`` df.
+    """
+    defined = resamples[np.isfinite(resamples)]
+    if n_units <= 1:
+        return t_inference(estimate, np.nan, 0)
+    if len(defined) < max(2, len(resamples) / 2):
+        return Inference(note="no interval: too few resamples were defined")
+    error = defined.std(ddof=1) * np.sqrt(n_units / (n_units - 1))
+    inference = t_inference(estimate, error, n_units - 1)
+    undefined = len(resamples) - len(defined)
+    caveat = f"{undefined} undefined resamples left out" if undefined else ""
+    return inference._replace(note=join_notes(inference.note, caveat))
+
+
+def effective_units(units: np.ndarray) -> float:
+    """Kish's count of clusters: a few large ones carry less evidence than their number says."""
+    sizes = np.bincount(units).astype(float)
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
+
+
+def few_units_note(n_units: int, name: str | None) -> str:
+    return f"only {n_units} values of {name}" if name and 1 < n_units < FEW_UNITS else ""
+
+
+def dropped_note(n_dropped: int) -> str:
+    if not n_dropped:
+        return ""
+    return f"{n_dropped} incomplete row{'s' if n_dropped > 1 else ''} left out"
+
+
+def join_notes(*notes: str) -> str:
+    return "; ".join(dict.fromkeys(note for note in notes if note))
+
+
+def check_adjustment(adjust: str | None) -> None:
+    check_choice("adjust", adjust, [*_ADJUSTMENTS, None])
+
+
+def adjusted(p: pd.Series, adjust: str | None) -> np.ndarray:
+    """Correct a table's p-values for their number. Undefined ones do not count as tests."""
+    values = p.to_numpy(np.float64, copy=True)
+    tested = ~np.isnan(values)
+    if adjust is not None and tested.sum() > 1:
+        from statsmodels.stats.multitest import multipletests
+
+        values[tested] = multipletests(values[tested], method=_ADJUSTMENTS[adjust])[1]
+    return values

@@ -1,0 +1,100 @@
+"""The one resampler: seeded batches of bootstrap counts and of random swaps.
+
+A resample is a count for each sampled unit, never a copy of the rows, so a statistic is
+prepared once and then only reweighted.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from numbers import Integral
+
+import numpy as np
+
+from storylab.chunks import map_chunks
+from storylab.errors import InputError, quote
+
+MAX_RESAMPLES = 1_000_000
+_CELLS_PER_BATCH = 2_000_000
+
+Batch = tuple[int, np.random.SeedSequence]
+
+
+def check_resampling(seed: object, **counts: object) -> None:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError(f"seed must be a whole number from 0 up, not {quote(seed)}.")
+    for name, count in counts.items():
+        if not isinstance(count, Integral) or not 0 <= int(count) <= MAX_RESAMPLES:
+            raise InputError(
+                f"{name} must be a whole number from 0 to {MAX_RESAMPLES:,}, not {quote(count)}."
+            )
+
+
+def bootstrap(
+    statistic: Callable[..., np.ndarray], n_units: Sequence[int], n_boot: int, seed: int, cost: int
+) -> np.ndarray:
+    """The statistic of ``n_boot`` resamples.
+
+    It is called with one (resamples, units) matrix of counts for each entry of ``n_units``;
+    these are drawn independently. ``cost`` is the cells one resample needs, which bounds a batch.
+    """
+    return _in_batches(partial(_bootstrap_batch, statistic, n_units), n_boot, seed, cost)
+
+
+def swap_test(
+    difference: Callable[[np.ndarray], np.ndarray],
+    n_units: int,
+    n_perm: int,
+    seed: int,
+    cost: int,
+    alternative: str,
+) -> float:
+    """The p-value of a paired permutation test. It is never zero.
+
+    ``difference`` takes a (permutations, units) matrix that is true where a unit's pair swaps.
+    When there are no more than ``n_perm`` ways to swap, all are tried and the test is exact.
+    """
+    observed = difference(np.zeros((1, n_units), bool))[0]
+    if n_units < n_perm.bit_length():
+        every_swap = np.arange(1, 2**n_units)[:, None] >> np.arange(n_units) & 1 == 1
+        parts = np.array_split(every_swap, -(-len(every_swap) // _batch_size(cost)))
+        null = np.concatenate([difference(part) for part in parts])
+    else:
+        null = _in_batches(partial(_swap_batch, difference, n_units), n_perm, seed, cost)
+    null = null[~np.isnan(null)]
+    orient = {"two-sided": np.abs, "greater": np.positive, "less": np.negative}[alternative]
+    # The margin keeps rounding from hiding a permutation that equals the observed one.
+    as_extreme = np.count_nonzero(orient(null) >= orient(observed) - 1e-12)
+    return (1 + int(as_extreme)) / (1 + len(null))
+
+
+def _batch_size(cost: int) -> int:
+    return max(1, _CELLS_PER_BATCH // max(cost, 1))
+
+
+def _in_batches(
+    work: Callable[[Batch], np.ndarray], total: int, seed: int, cost: int
+) -> np.ndarray:
+    # Each batch has its own stream, so the result does not depend on the number of workers.
+    step = _batch_size(cost)
+    sizes = [min(step, total - start) for start in range(0, total, step)]
+    batches = list(zip(sizes, np.random.SeedSequence(seed).spawn(len(sizes)), strict=True))
+    return np.concatenate(list(map_chunks(work, batches, "Resampling")))
+
+
+def _bootstrap_batch(
+    statistic: Callable[..., np.ndarray], n_units: Sequence[int], batch: Batch
+) -> np.ndarray:
+    size, stream = batch
+    generator = np.random.default_rng(stream)
+    counts = []
+    for n in n_units:
+        drawn = generator.integers(n, size=(size, n)) + n * np.arange(size)[:, None]
+        counts.append(np.bincount(drawn.ravel(), minlength=size * n).reshape(size, n).astype(float))
+    return statistic(*counts)
+
+
+def _swap_batch(
+    difference: Callable[[np.ndarray], np.ndarray], n_units: int, batch: Batch
+) -> np.ndarray:
+    size, stream = batch
+    return difference(np.random.default_rng(stream).integers(2, size=(size, n_units), dtype=bool))

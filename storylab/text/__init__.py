@@ -1,0 +1,1 @@
+"""The one tokeniser, with sentences and stopwords."""

@@ -1,6 +1,7 @@
 """Run bounded pieces of work through joblib."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -33,5 +34,7 @@ def map_chunks(
     np.empty(_LARGEST_KEPT_BLOCK, np.uint8)
     _, configured_jobs = get_active_backend()
     parallel = Parallel(n_jobs=configured_jobs or -1, prefer="threads", return_as="generator")
-    results = parallel(delayed(work)(piece) for piece in pieces)
+    # The Dask backend hashes the function and hangs if it cannot; a partial always hashes.
+    task = delayed(partial(work))
+    results = parallel(task(piece) for piece in pieces)
     yield from tqdm(results, desc=description, total=len(pieces), delay=QUIET_SECONDS, leave=False)

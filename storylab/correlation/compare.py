@@ -133,7 +133,9 @@ class _Job:
         found = intervals.Inference()
         if self.n_boot:
             a, b = bootstrap(level.resampled, level.n_units, self.n_boot, self.seed, level.cost).T
-            found = intervals.bootstrap_inference(r_a - r_b, a - b, level.evidence)
+            found = intervals.bootstrap_inference(
+                r_a - r_b, a - b, level.evidence, level.wants_percentiles
+            )
         williams, why_not = self._williams(level, r_a, r_b)
         permutation_p = np.nan
         if self.n_perm:

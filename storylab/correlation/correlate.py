@@ -1,5 +1,6 @@
 """Correlations between metrics and ratings, with intervals."""
 
+import math
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Any
@@ -57,8 +58,8 @@ def correlate(
             are resampled, and at item level ``p`` comes from those resamples.
         n_boot: resamples; 0 gives no interval.
         adjust: ``"holm"``, ``"fdr"`` or None, for ``p_adjusted`` over the whole table.
-        resample: at system level, ``"systems"``, ``"prompts"`` or ``"both"``. The default is
-            both when ``prompt`` is given.
+        resample: at system level, what is drawn: ``"systems"`` (the default), ``"prompts"``
+            or ``"both"``. A ``cluster`` stands in for the prompts and makes both the default.
 
     Returns:
         ``by``, x, y, estimate, ci_low, ci_high, p, p_adjusted, n, n_dropped, note.
@@ -133,8 +134,9 @@ class _Job:
         resamples = bootstrap(level.resampled, level.n_units, self.n_boot, self.seed, level.cost)
         # Fisher's z, shrunk a little so that a resample of exactly 1 or -1 stays finite.
         shrink = 1 - 1 / max(level.n, 2)
+        z, resampled_z = np.arctanh(shrink * estimate), np.arctanh(shrink * resamples[:, 0])
         found = intervals.bootstrap_inference(
-            np.arctanh(shrink * estimate), np.arctanh(shrink * resamples[:, 0]), level.evidence
+            z, resampled_z, level.evidence, level.wants_percentiles
         )
         low, high = np.clip(np.tanh([found.low, found.high]) / shrink, -1, 1)
         return found._replace(low=np.minimum(low, estimate), high=np.maximum(high, estimate))
@@ -145,7 +147,8 @@ def _independent_p(points: np.ndarray, estimate: float, method: str) -> float:
         from scipy.stats import kendalltau
 
         return float(kendalltau(*dense_ranks(points)).pvalue)
-    if abs(estimate) == 1:
-        return 0.0
     df = points.shape[1] - 2
+    if abs(estimate) == 1:
+        # The t formula gives 0, but two of the n! orders of ranks agree this well.
+        return 2 * math.exp(-math.lgamma(df + 3)) if method == "spearman" else 0.0
     return intervals.t_p_value(estimate * np.sqrt(df / (1 - estimate**2)), df)

@@ -51,6 +51,10 @@ class Level(ABC):
     def cost(self) -> int:
         return self.n
 
+    @property
+    def wants_percentiles(self) -> bool:
+        return False
+
 
 class ItemLevel(Level):
     """Every row is a point."""
@@ -62,6 +66,11 @@ class ItemLevel(Level):
             self.problem = f"undefined: fewer than {MIN_POINTS} points"
         else:
             self._coefficients = [Coefficient(x, points[-1], method) for x in points[:-1]]
+
+    @property
+    def wants_percentiles(self) -> bool:
+        """A point drawn twice ties with itself, which widens a rank correlation's spread."""
+        return self.method != "pearson" and self.evidence >= self.n
 
     def estimates(self) -> np.ndarray:
         return np.concatenate([coefficient() for coefficient in self._coefficients])
@@ -185,7 +194,7 @@ class Design:
         if level == "system":
             # A cluster takes the place of the prompt as the unit that all systems share.
             roles["prompt"] = roles["cluster"] or roles["prompt"]
-            resample = resample or ("both" if roles["prompt"] else "systems")
+            resample = resample or ("both" if roles["cluster"] else "systems")
             check_choice("resample", resample, SYSTEM_RESAMPLING)
             if resample != "systems":
                 used.append("prompt")

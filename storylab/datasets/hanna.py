@@ -60,7 +60,7 @@ def hanna(clean: bool = True, include_human: bool = False) -> pd.DataFrame:
 
 
 def hanna_source() -> Source:
-    credit = "HANNA: Chhun et al., COLING 2022 and TACL 2024 (MIT)."
+    credit = "Chhun et al., COLING 2022 and TACL 2024 (MIT)."
     return Source("computed from HANNA", credit, (_file(),))
 
 

@@ -41,7 +41,7 @@ def lamp() -> pd.DataFrame:
 
 
 def lamp_source() -> Source:
-    credit = "LAMP: Chakrabarty, Laban and Wu, CHI 2025 (BSD-3-Clause)."
+    credit = "Chakrabarty, Laban and Wu, CHI 2025 (BSD-3-Clause)."
     return Source("computed from LAMP", credit, _files())
 
 

@@ -12,7 +12,7 @@ from storylab.datasets.hanna import CRITERIA, JUDGES, SCALE, hanna, hanna_source
 from storylab.datasets.lamp import lamp, lamp_source
 from storylab.datasets.source import Source
 from storylab.errors import InputError, check_choice, listing, quote
-from storylab.readers.criteria import STORIUM_CRITERIA, criterion_name
+from storylab.readers.criteria import STORIUM_CRITERIA, USUAL_CRITERIA, criterion_name
 from storylab.readers.edits import read_edits
 from storylab.readers.header import Need, find_column, resolve
 from storylab.readers.scores import read_scores
@@ -71,6 +71,7 @@ def edit_study(
     edited: str = "",
     model: str = "",
     criteria: Names = (),
+    scale: Sequence[float] | str = (),
     cluster: str = "",
     on: str = "",
     sheet: str = "",
@@ -82,7 +83,7 @@ def edit_study(
     """
     check_choice("data", data, DATA_CHOICES)
     wanted = split_names(criteria)
-    scale: tuple[float, float] | None
+    ends = split_scale(scale, "scale") if scale else None
     if edits:
         frame = read_edits(
             edits,
@@ -91,18 +92,19 @@ def edit_study(
             ratings=ratings or None,
             on=on or None,
             criteria=wanted,
+            scale=ends,
             sheet=sheet or None,
         )
-        source, scale = Source.own(filter(None, [edits, ratings])), None
-        usual = [name for name in (*STORIUM_CRITERIA, "rating", "score") if name in frame]
+        source = Source.own(filter(None, [edits, ratings]))
+        usual = [name for name in USUAL_CRITERIA if name in frame]
         usual_cluster = find_column(frame, ["writer", "author", "story"], str(edits))
-    elif ratings or generated or edited or on or sheet:
+    elif ratings or generated or edited or on or sheet or scale:
         raise InputError("Those parameters describe a file of your own. Give its path as edits.")
     elif data == "open":
-        frame, source, scale = lamp(), lamp_source(), (1, 10)
+        frame, source, ends = lamp(), lamp_source(), (1, 10)
         usual, usual_cluster = ["score_before"], "paragraph"
     else:
-        frame, scale = sample.sample_edits(), (1, 5)
+        frame, ends = sample.sample_edits(), (1, 5)
         source = sample.sample_source(sample.EDITS, sample.FEEDBACK)
         usual, usual_cluster = list(STORIUM_CRITERIA), "writer"
     if variant == "storium":
@@ -130,7 +132,7 @@ def edit_study(
     ):
         # Clustering that nobody asked for must not cost rows or intervals.
         usual_cluster = None
-    return EditStudy(frame, names, usual_cluster, scale, source)
+    return EditStudy(frame, names, usual_cluster, ends, source)
 
 
 def metric_study(

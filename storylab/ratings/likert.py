@@ -21,7 +21,8 @@ from storylab.stats.columns import (
 )
 from storylab.stats.means import Mean, compare_means
 
-MAX_LEVELS = 1001
+MAX_LEVELS = 21
+N_BINS = 10
 
 
 def mean_scores(
@@ -75,6 +76,8 @@ def rating_distribution(
 ) -> pd.DataFrame:
     """How often each value was given. With a ``scale``, its unused whole points are listed too.
 
+    More than 21 distinct values are put in ten equal bins, each named by its midpoint.
+
     Returns:
         ``by``, criterion, value, count, share, ci_low, ci_high, n, n_dropped. The interval is
         Wilson's, on a sample size reduced by the clusters' design effect.
@@ -82,17 +85,19 @@ def rating_distribution(
     from statsmodels.stats.proportion import proportion_confint
 
     cells = list(_cells(frame, criteria, by, cluster, scale))
-    points = np.arange(np.ceil(scale[0]), scale[1] + 1e-9) if scale else np.empty(0)
-    levels = np.unique(np.concatenate([points, *(values for _, _, values, _, _ in cells)]))
-    if len(levels) > MAX_LEVELS:
-        raise InputError(
-            f"There are {len(levels):,} distinct values; a distribution lists at most "
-            f"{MAX_LEVELS:,}. Round them first, or use mean_scores."
-        )
+    levels = np.unique(np.concatenate([[], *(values for _, _, values, _, _ in cells)]))
+    if scale:
+        points = np.arange(np.ceil(scale[0]), min(scale[1], scale[0] + MAX_LEVELS + 1) + 1e-9)
+        levels = np.union1d(levels, points)
+    cuts, binned = levels[1:], len(levels) > MAX_LEVELS
+    if binned:
+        edges = np.histogram_bin_edges(levels, N_BINS, scale)
+        levels, cuts = (edges[:-1] + edges[1:]) / 2, edges[1:-1]
     rows = []
     for labels, criterion, values, units, n_dropped in cells:
-        for level in levels if len(values) else []:
-            given = values == level
+        places = np.searchsorted(cuts, values, side="right")
+        for place, level in enumerate(levels if len(values) else []):
+            given = places == place
             share = Mean.of(given.astype(float), units)
             size: float = len(values)
             if cluster and share.variance > 0:
@@ -112,7 +117,12 @@ def rating_distribution(
                 }
             )
     columns = ["criterion", "value", "count", "share", "ci_low", "ci_high", "n", "n_dropped"]
-    return signed(tidy(rows, by, columns), interval="95% Wilson", cluster=cluster)
+    return signed(
+        tidy(rows, by, columns),
+        interval="95% Wilson",
+        cluster=cluster,
+        bins=N_BINS if binned else None,
+    )
 
 
 def compare_models(

@@ -76,6 +76,9 @@ class Table:
         codes, labels = pd.factorize(self.text(column).str.strip())
         if not labels.str.isascii().all():
             labels = labels.map(lambda label: unicodedata.normalize("NFC", label))
+        if labels.str.fullmatch(r"([0-9]+\.0)?").all():
+            # Whole-number ids that passed through a column of floats.
+            labels = labels.str.removesuffix(".0")
         return pd.Series(labels.where(labels != "").take(codes), self.frame.index, "str")
 
     def numbers(self, column: str, scale: tuple[float, float] | None = None) -> pd.Series:

@@ -10,13 +10,14 @@ from storylab.readers.cells import Table
 from storylab.readers.header import Need, plain, resolve
 
 STORIUM_CRITERIA = ("relevance", "fluency", "coherence", "likability")
+USUAL_CRITERIA = (*STORIUM_CRITERIA, "rating", "score")
 _RATING_NAME = re.compile(r"(^|_)(rating|score)(_|$)")
 
 
 def criterion_name(name: str) -> str:
-    """STORIUM's criteria in one spelling; any other name as it is."""
+    """The usual rating columns in one spelling; any other name as it is."""
     known = plain(name).replace("likeability", "likability")
-    return known if known in STORIUM_CRITERIA else name
+    return known if known in USUAL_CRITERIA else name
 
 
 def spellings(criterion: str) -> list[str]:
@@ -42,7 +43,7 @@ def typed_columns(
         name = named.get(column) or criterion_name(table.canonical(column))
         if name in typed:
             raise InputError(f"{table.name}: two columns stand for {quote(name)}. Remove one.")
-        if column in named or name in STORIUM_CRITERIA:
+        if column in named or name in USUAL_CRITERIA:
             typed[name] = table.numbers(column, scale if column in named or not criteria else None)
         elif _RATING_NAME.search(plain(name)) and table.is_mostly_numbers(column):
             typed[name] = table.numbers(column)

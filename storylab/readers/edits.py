@@ -40,8 +40,8 @@ def read_edits(
         generated, edited: your names for the two text columns.
         ratings: a second table to join, with a column per criterion or a row per rating.
         on: the id column that both tables have. By default suggestion_id, id or item.
-        criteria: rating columns that must be there and hold numbers. STORIUM's four are
-            checked whenever they are present.
+        criteria: rating columns that must be there and hold numbers. STORIUM's four,
+            ``rating`` and ``score`` are checked whenever they are present.
         scale: the lowest and highest rating allowed in those columns.
         sheet: the workbook's sheet, if several have the columns.
     """

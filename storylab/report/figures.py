@@ -73,6 +73,7 @@ def likert_bars(distribution: pd.DataFrame, rows: Columns = ("criterion", "model
     left = -(shares.to_numpy() @ ((levels < middle) + 0.5 * (levels == middle)))
     palette = sns.blend_palette(["#b35806", "#e4e1dc", "#2166ac"], as_cmap=True)
     figure, axes = _canvas(1.2 + 0.27 * len(shares))
+    axes.use_sticky_edges = False
     for level in levels:
         colour = palette(0.5 + (level - middle) / (np.ptp(levels) or 1))
         axes.barh(range(len(shares)), shares[level], 0.72, left, color=colour, linewidth=0.4)
@@ -80,7 +81,6 @@ def likert_bars(distribution: pd.DataFrame, rows: Columns = ("criterion", "model
     names = [" · ".join(map(label, key)) for key in shares.index.to_frame().to_numpy()]
     axes.set_yticks(range(len(shares)), names)
     axes.axvline(0, color="0.3", linewidth=0.7)
-    axes.use_sticky_edges = False
     axes.xaxis.set_major_formatter(lambda share, _: f"{abs(share):.0%}")
     axes.set(ylim=(len(shares) - 0.5, -0.5), xlabel="share of ratings below and above the middle")
     step = -(-len(levels) // 11)

@@ -41,7 +41,7 @@ _LABELS = {
 
 def label(name: object) -> str:
     """How storylab's own column names are printed. Any other name is left as it is."""
-    return _LABELS.get(str(name), str(name))
+    return f"{name:g}" if isinstance(name, float) else _LABELS.get(str(name), str(name))
 
 
 def number(value: float, digits: int = 2) -> str:

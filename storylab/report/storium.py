@@ -7,6 +7,7 @@ from storylab.report.layouts import count_cell, estimate_cell, label, notes_of, 
 from storylab.report.table import Cell, Table
 
 USER = "user_precision"
+_SYMBOLS = {"spearman": "rho", "kendall": "tau"}
 
 
 def table5(means: pd.DataFrame, correlations: pd.DataFrame) -> Table:
@@ -30,7 +31,8 @@ def table5(means: pd.DataFrame, correlations: pd.DataFrame) -> Table:
             ]
         )
     data = _stacked(means, correlations)
-    header = ["model", "measure", "mean", *(f"r with {label(name)}" for name in later), "n"]
+    symbol = _SYMBOLS.get(str(settings_of(correlations).get("method")), "r")
+    header = ["model", "measure", "mean", *(f"{symbol} with {label(name)}" for name in later), "n"]
     return Table(data, header, lines, 2, notes_of(data), settings_of(correlations))
 
 
@@ -56,6 +58,8 @@ def beside_published(means: pd.DataFrame, correlations: pd.DataFrame, provenance
     lines = [
         [Cell(name), *(cells.get((model, name), Cell()) for model in models)] for name in measures
     ]
+    sizes = {f"{name} (computed)": count_cell(n) for name, n in computed.groupby("model")["n"]}
+    lines.append([Cell("n"), *(sizes.get(model, Cell()) for model in models)])
     is_user = computed["measure"] == "USER"
     computed.loc[is_user, ["estimate", "ci_low", "ci_high"]] *= 100
     data = pd.concat(

@@ -39,11 +39,14 @@ def t_inference(estimate: float, error: float, df: float) -> Inference:
     return Inference(estimate - margin, estimate + margin, t_p_value(estimate / error, df))
 
 
-def bootstrap_inference(estimate: float, resamples: np.ndarray, n_units: float) -> Inference:
+def bootstrap_inference(
+    estimate: float, resamples: np.ndarray, n_units: float, percentile: bool = False
+) -> Inference:
     """A t interval on the resamples' standard error.
 
     With tens of units the percentile interval covers about 90%, and 72% with three. This one
     corrects the bootstrap's downward bias in variance and uses t with ``n_units - 1`` df.
+    ``percentile`` is for statistics whose resamples already spread widely enough.
     """
     defined = resamples[np.isfinite(resamples)]
     if n_units <= 1:
@@ -52,6 +55,9 @@ def bootstrap_inference(estimate: float, resamples: np.ndarray, n_units: float) 
         return Inference(note="no interval: too few resamples were defined")
     error = defined.std(ddof=1) * np.sqrt(n_units / (n_units - 1))
     inference = t_inference(estimate, error, n_units - 1)
+    if percentile:
+        low, high = np.quantile(defined, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+        inference = inference._replace(low=low, high=high)
     undefined = len(resamples) - len(defined)
     caveat = f"{undefined} undefined resamples left out" if undefined else ""
     return inference._replace(note=join_notes(inference.note, caveat))

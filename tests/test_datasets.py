@@ -1,0 +1,135 @@
+import hashlib
+import runpy
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pooch
+import pytest
+
+import storylab as sl
+from storylab.datasets import download
+from storylab.resources import DATA
+
+WORDS = b"alpha\nbeta\n" * 500
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """A loopback server in place of the stopwords' host. ``body`` is what it sends."""
+
+    class Handler(BaseHTTPRequestHandler):
+        body, requests = WORDS, 0
+
+        def do_GET(self):
+            Handler.requests += 1
+            self.send_response(200 if self.body else 404)
+            self.send_header("Content-Length", str(len(WORDS) if self.body else 0))
+            self.end_headers()
+            self.wfile.write(self.body)
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as listening:
+        threading.Thread(target=listening.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{listening.server_port}/words"
+        registry = tmp_path / "open.csv"
+        registry.write_text(
+            "dataset,file,url,sha256\n"
+            f"storium-stopwords,stopwords.txt,{url},{hashlib.sha256(WORDS).hexdigest()}\n"
+        )
+        monkeypatch.setattr(download, "REGISTRY", registry)
+        monkeypatch.setattr(pooch, "os_cache", lambda _: tmp_path / "cache")
+        monkeypatch.delenv("STORYLAB_DATA", raising=False)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield Handler
+        listening.shutdown()
+
+
+def test_a_file_is_downloaded_once_and_again_if_damaged(server):
+    assert sl.datasets.storium_stopwords() == sl.datasets.storium_stopwords() == {"alpha", "beta"}
+    assert server.requests == 1
+    download.open_file("storium-stopwords", "stopwords.txt").write_text("damaged")
+    assert sl.datasets.storium_stopwords() == {"alpha", "beta"}
+    assert server.requests == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [(WORDS.upper(), "checksum is wrong"), (WORDS[:100], "IncompleteRead"), (b"", "404")],
+    ids=["wrong checksum", "cut off", "not found"],
+)
+def test_a_bad_download_keeps_nothing(server, tmp_path, body, cause):
+    server.body = body
+    with pytest.raises(sl.DownloadError, match=f"{cause}.*STORYLAB_DATA"):
+        sl.datasets.storium_stopwords()
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+    server.body = WORDS
+    assert sl.datasets.storium_stopwords() == {"alpha", "beta"}
+
+
+def test_a_data_folder_is_used_as_it_is_and_nothing_is_downloaded(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("STORYLAB_DATA", str(tmp_path))
+    with pytest.raises(sl.InputError, match="unset STORYLAB_DATA"):
+        sl.datasets.storium_stopwords()
+    (tmp_path / "storium-stopwords").mkdir()
+    (tmp_path / "storium-stopwords" / "stopwords.txt").write_text("gamma")
+    assert sl.datasets.storium_stopwords() == {"gamma"}
+    assert server.requests == 0
+
+
+def test_lamp(open_data):
+    edits = sl.datasets.lamp()
+    assert (len(edits), edits["paragraph"].nunique(), edits["writer"].nunique()) == (150, 54, 3)
+    assert (edits["score_before"] <= edits["score_after"]).all()
+    assert not [name for name in edits if "human" in name.lower()]
+
+
+def test_hannas_failure_codes_are_counted_and_removed(open_data):
+    stories = sl.datasets.hanna()
+    assert (len(stories), len(stories.attrs["metrics"])) == (960, 72)
+    assert stories.attrs["off_scale"]["ChatGPT EM 1"] == stories["ChatGPT EM 1"].isna().sum() == 3
+    assert stories["ChatGPT AVG 1"].isna().sum() == 3
+    assert stories.filter(like="Mistral").min().min() >= 1
+    study = sl.datasets.metric_study("open")
+    assert study.off_scale.set_index("judge").loc["ChatGPT", "Empathy"] == 3
+    assert study.scores["ChatGPT"].isna().sum() == 3
+
+
+def test_the_sample_is_what_its_script_writes(tmp_path):
+    runpy.run_path(str(DATA / "make_sample.py"))["main"](tmp_path)
+    written = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert written == {path.name: path.read_text() for path in (DATA / "sample").iterdir()}
+
+
+def test_the_planted_effects_are_recovered():
+    edits = sl.datasets.sample_edits()
+    edits = edits.assign(**sl.score_edits(edits))
+    criteria = ["fluency", "relevance", "likability", "coherence"]
+    found = sl.correlate(edits, "user_precision", criteria, cluster="writer")
+    assert found["estimate"].is_monotonic_increasing
+    assert (found["ci_low"] > 0).tolist() == [False, True, True, True]
+    assert sl.compare_models(edits, "user_precision", cluster="writer")["ci_low"][0] > 0
+    assert sl.sentence_survival(edits)["kept"].is_monotonic_decreasing
+
+    study = sl.datasets.metric_study()
+    assert study.off_scale["coherence"].tolist() == [12]
+    ranking = sl.report.strongest(sl.correlate(study.scores, study.metrics, "human", n_boot=0))
+    assert list(ranking.index) == ["close", "judge", "inverse", "loose", "noise"]
+
+
+def test_a_study_never_falls_back_to_the_sample(write):
+    with pytest.raises(sl.InputError, match="no such file"):
+        sl.datasets.edit_study(edits="absent.csv")
+    with pytest.raises(sl.InputError, match="Give its path as edits"):
+        sl.datasets.edit_study(ratings="ratings.csv")
+    with pytest.raises(sl.InputError, match=r"no ratings found.*criteria"):
+        sl.datasets.edit_study(edits=write("e.csv", "generated,edited\na,b\n"))
+
+
+def test_a_lone_string_is_a_list_of_names():
+    assert sl.datasets.edit_study(criteria="fluency").criteria == ["fluency"]
+    assert sl.datasets.edit_study(criteria="Fluency, likeability").criteria == [
+        "fluency",
+        "likability",
+    ]

@@ -1,0 +1,257 @@
+import hashlib
+import json
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import papermill
+import pytest
+
+import storylab as sl
+from storylab.reproduce.notebook import convert, declared_parameters, find_notebooks
+from storylab.reproduce.publish import publish
+
+BIN = Path(sys.executable).parent
+PROBE = """
+import json, os, pathlib, time
+pathlib.Path(out, "seen.json").write_text(json.dumps([batch, models, count]))
+if mode == "hang":
+    pathlib.Path("hanging").write_text(str(os.getpid()))
+    time.sleep(60)
+assert mode != "fail", "planted failure"
+"""
+
+
+def storylab(folder, *arguments):
+    return subprocess.run(
+        [BIN / "storylab", *arguments], cwd=folder, capture_output=True, text=True
+    )
+
+
+def snapshot(folder):
+    return {
+        path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+@pytest.fixture
+def probe(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    declared = 'batch: str = ""\nmodels: list[str] = []\ncount: int = 1\nmode = "ok"\nout: str = ""'
+    cells = [nbformat.v4.new_code_cell(source) for source in (declared, PROBE)]
+    cells[0].metadata.tags = ["parameters"]
+    for name in ("probe", "other"):
+        nbformat.write(nbformat.v4.new_notebook(cells=cells), f"{name}.ipynb")
+    return "probe.ipynb"
+
+
+@pytest.mark.parametrize("notebook", find_notebooks([]), ids=lambda notebook: notebook.name)
+def test_shipped_notebooks_document_every_parameter_and_hold_no_output(notebook):
+    seen = papermill.inspect_notebook(str(notebook.path))
+    assert list(seen) == list(notebook.parameters)
+    assert all(each["help"] and each["inferred_type_name"] != "None" for each in seen.values())
+    cells = notebook.content.cells
+    assert sum("parameters" in cell.metadata.get("tags", []) for cell in cells) == 1
+    assert not any(cell.get("outputs") for cell in cells)
+
+
+def test_every_valid_assignment_is_a_parameter():
+    source = 'where = "n==1"\nkind: Literal["a", "b"] = "a"\nseed = 0\n'
+    assert list(declared_parameters(source)) == ["where", "kind", "seed"]
+
+
+@pytest.mark.parametrize(
+    ("text", "declared", "value"),
+    [
+        ("007", "str", "007"),
+        ("gpt2", "list[str]", ["gpt2"]),
+        ("1, 5", "list[float]", [1.0, 5.0]),
+        ('["a,b", "c"]', "list[str]", ["a,b", "c"]),
+        ("", "list[str]", []),
+        ("False", "bool", False),
+        ("None", "int|None", None),
+    ],
+)
+def test_text_takes_the_declared_type(text, declared, value):
+    assert convert("name", text, declared) == value
+
+
+def test_the_sample_report(tmp_path):
+    run = storylab(tmp_path, "report", "-p", "n_boot", "200", "--out", "a {b}")
+    assert (run.returncode, run.stderr) == (0, "")
+    out = tmp_path / "a {b}"
+    page = (out / "index.html").read_text()
+    links = re.findall(r'href="\./([^"]+)"', page)
+    assert {out / link for link in links} == {path for path in out.glob("*/**/*") if path.is_file()}
+    assert {Path(link).suffix for link in links} == {
+        ".csv",
+        ".md",
+        ".tex",
+        ".svg",
+        ".pdf",
+        ".ipynb",
+    }
+    for path in out.rglob("*"):
+        if path.suffix in (".csv", ".md", ".tex", ".svg"):
+            assert "synthetic sample" in path.read_text().lower(), path
+        if path.is_file():
+            assert not re.search(rb"storylab-\w{8}/", path.read_bytes()), path
+
+    entry = json.loads((out / "manifest.json").read_text())["notebooks"]["storium_table5"]
+    assert (entry["parameters"]["n_boot"], entry["versions"]["pandas"]) == (200, pd.__version__)
+    assert [found["file"] for found in entry["inputs"]] == [
+        "synthetic_edits.csv",
+        "synthetic_feedback.csv",
+    ]
+    table = (out / "storium_table5/tables/table5.csv").read_bytes()
+    assert entry["outputs"]["tables/table5.csv"] == hashlib.sha256(table).hexdigest()
+
+    [notebook] = find_notebooks(["storium_table5"])
+    plain = [
+        BIN / "papermill",
+        notebook.path,
+        "run.ipynb",
+        "-p",
+        "n_boot",
+        "200",
+        "-p",
+        "out",
+        "plain",
+    ]
+    subprocess.run(plain, cwd=tmp_path, check=True, capture_output=True)
+    assert snapshot(tmp_path / "plain").items() < snapshot(out / "storium_table5").items()
+
+
+def test_the_open_report_uses_the_real_data_and_quotes_none(open_data, tmp_path):
+    sl.run_report(data="open", out=tmp_path, parameters={"n_boot": 50})
+    table = pd.read_csv(tmp_path / "storium_table5/tables/table5.csv")
+    edits = sl.datasets.lamp()
+    means = edits.assign(**sl.score_edits(edits)).groupby("model")["user_precision"].mean()
+    assert table.query("x == 'user_precision'")["estimate"].tolist() == pytest.approx(list(means))
+    assert set(table["provenance"]) == {"computed from LAMP"}
+    metrics = pd.read_csv(tmp_path / "metric_meta_evaluation/tables/item_level.csv")
+    assert metrics.query("x == 'ChatGPT' and criterion == 'Empathy'")["n"].tolist() == [957]
+    everything = b"".join(snapshot(tmp_path).values())
+    assert not [text for text in edits["generated"] if text[:30].encode() in everything]
+
+
+def test_a_users_own_files(tmp_path):
+    edits = sl.datasets.sample_edits()[["generated", "edited", "fluency"]].head(40)
+    edits["fluency"] += edits.index / 50
+    edits.set_axis(["Draft", "Final", "Quality"], axis=1).to_csv(tmp_path / "mine.csv", sep=";")
+    names = ["-p", "generated", "draft", "-p", "edited", "final", "-p", "criteria", "quality"]
+    run = storylab(tmp_path, "report", "storium_table5", "-p", "edits", "mine.csv", *names)
+    assert run.returncode == 0, run.stderr
+    table = pd.read_csv(tmp_path / "reports/custom/storium_table5/tables/table5.csv")
+    assert table["estimate"][0] == pytest.approx(edits["fluency"].mean())
+    assert set(table["provenance"]) == {"computed from mine.csv"}
+
+    run = storylab(tmp_path, "report", "storium_table5", "-p", "edits", "mine.csv")
+    assert run.returncode == 1
+    assert run.stderr.startswith("storylab: mine.csv, line 1: no column 'generated'")
+
+
+def test_the_command_passes_declared_types(probe, tmp_path):
+    values = ["-p", "batch", "007", "-p", "models", "gpt2", "-p", "count", "-3"]
+    assert storylab(tmp_path, "report", *values, probe, "--out", ".").returncode == 0
+    assert json.loads(Path("probe/seen.json").read_text()) == ["007", ["gpt2"], -3]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-p", "n_bot", "5"], "Unknown parameter 'n_bot'. Did you mean 'n_boot'?"),
+        (["-p", "n_boot", "many"], "n_boot must be int"),
+        (["-p", "n_boot"], "needs a name and a value"),
+        (["-p", "out", "x"], "--out"),
+        (["--data", "real"], "Unknown data 'real'"),
+        (["tabel5"], "No notebook 'tabel5'"),
+        (["--ot", "x"], "Unknown option"),
+    ],
+)
+def test_bad_arguments_are_refused_before_anything_runs(tmp_path, arguments, message):
+    run = storylab(tmp_path, "report", *arguments)
+    assert (run.returncode, message in run.stderr) == (1, True), run.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_failed_run_leaves_the_previous_report(probe, tmp_path):
+    out = sl.run_report(probe, out="report").parent
+    before = snapshot(out)
+    with pytest.raises(sl.NotebookError, match="planted failure"):
+        sl.run_report(probe, out=out, parameters={"mode": "fail", "batch": "new"})
+    assert snapshot(out) == before
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_run_leaves_the_previous_report(probe, stop):
+    out = sl.run_report(probe, out="report").parent
+    before = snapshot(out)
+    command = [BIN / "storylab", "report", probe, "--out", out, "-p", "mode", "hang"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as run:
+        while not Path("hanging").exists():
+            assert run.poll() is None
+            time.sleep(0.05)
+        run.send_signal(stop)
+        assert run.wait(30) != 0
+    assert snapshot(out) == before
+
+
+def test_a_failure_while_moving_files_is_undone(tmp_path, monkeypatch):
+    for folder in ("new", "out"):
+        (tmp_path / folder).mkdir()
+        for name in "ab":
+            (tmp_path / folder / name).write_text(folder)
+    before, rename = snapshot(tmp_path / "out"), Path.rename
+    for failing in range(4):
+        calls = iter(range(100))
+
+        def flaky(source, target, calls=calls, failing=failing):
+            if next(calls) == failing:
+                raise KeyboardInterrupt
+            return rename(source, target)
+
+        monkeypatch.setattr(Path, "rename", flaky)
+        with pytest.raises(KeyboardInterrupt):
+            publish(tmp_path / "new", tmp_path / "out", {"a", "b"})
+        assert snapshot(tmp_path / "out") == before
+
+
+def test_a_rerun_keeps_other_notebooks_and_the_users_files(probe):
+    out = sl.run_report([probe, "other.ipynb"], out="report").parent
+    (out / "probe" / "notes.txt").write_text("mine")
+    sl.run_report(probe, out=out, parameters={"batch": "second"})
+    assert (out / "probe" / "notes.txt").read_text() == "mine"
+    assert [
+        json.loads((out / name / "seen.json").read_text())[0] for name in ("probe", "other")
+    ] == ["second", ""]
+    assert 'id="other"' in (out / "index.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("index.html", "my site"),
+        ("manifest.json", '{"name": "my app"}'),
+        (
+            "manifest.json",
+            '{"storylab_report": 1, "notebooks": {"probe": {"outputs": ["../../x"]}}}',
+        ),
+    ],
+)
+def test_files_that_are_not_storylabs_are_never_replaced(probe, name, content):
+    Path(name).write_text(content)
+    with pytest.raises(sl.InputError, match="another folder"):
+        sl.run_report(probe, out=".")
+    assert Path(name).read_text() == content
+
+
+def test_importing_storylab_loads_nothing_heavy():
+    code = "import sys, storylab.cli; print({'pandas', 'numpy', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+    assert all(hasattr(sl, name) for name in sl.__all__)

@@ -1,0 +1,118 @@
+import csv
+import io
+import shutil
+import subprocess
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import pytest
+from markdown_it import MarkdownIt
+
+import storylab as sl
+
+HOSTILE = [
+    "=1+1",
+    r"\input{x}",
+    "<script>alert(1)</script>",
+    "a|b_c*",
+    "$x^{$ 100% & #1~",
+    "[3pt]",
+    "_base",
+]
+
+
+@pytest.fixture
+def means():
+    frame = pd.DataFrame({"model": np.repeat(HOSTILE, 3), "-rating": np.arange(21.0) - 4})
+    return sl.mean_scores(frame, "-rating", "model")
+
+
+@pytest.fixture
+def saved(means, tmp_path):
+    page = sl.report.Page("my_study <1>.csv", tmp_path)
+    exhibit = page.table("t", sl.report.grid(means, "model", "criterion"), "Means & more.")
+    texts = {kind: (tmp_path / "tables" / f"t.{kind}").read_text() for kind in ("csv", "md", "tex")}
+    return texts | {"html": exhibit.html}
+
+
+def test_csv_is_unrounded_and_runs_no_formula(saved, means):
+    rows = list(csv.DictReader(io.StringIO(saved["csv"])))
+    assert [float(row["ci_low"]) for row in rows] == means["ci_low"].tolist()
+    assert {row["criterion"] for row in rows} == {"'-rating"}
+    assert "'=1+1" in [row["model"] for row in rows]
+    assert rows[0]["provenance"] == "computed from my_study <1>.csv"
+
+
+def test_text_stays_text_in_html_and_markdown(saved):
+    for page in (saved["html"], MarkdownIt().enable("table").render(saved["md"])):
+        assert "<script>" not in page
+        assert ">a|b_c*</td>" in page
+        assert "Computed from my_study &lt;1&gt;.csv." in page
+        assert f"storylab {sl.__version__} | interval=95% t" in page
+
+
+def test_latex_compiles(saved, tmp_path):
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    assert r"\input" not in saved["tex"]
+    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    document += saved["tex"] + r"\end{document}"
+    (tmp_path / "paper.tex").write_text(document)
+    run = subprocess.run(
+        ["pdflatex", "-halt-on-error", "paper"],
+        cwd=tmp_path,
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+    )
+    assert run.returncode == 0, run.stdout[-800:]
+
+
+def test_figures_repeat_byte_for_byte_and_leave_settings_alone(means, tmp_path):
+    before = dict(mpl.rcParams)
+    for folder in "ab":
+        figure = sl.report.forest(means, "criterion", "model")
+        sl.report.Page("mine", tmp_path / folder).figure("f", figure, "Means.")
+    assert [text.get_text() for text in figure.legends[0].texts] == sorted(HOSTILE)
+    for name in ("f.svg", "f.pdf"):
+        first, second = ((tmp_path / folder / "figures" / name).read_bytes() for folder in "ab")
+        assert first == second
+    assert dict(mpl.rcParams) == before
+
+
+def test_cells():
+    result = pd.DataFrame(
+        {
+            "x": ["user_precision"] * 3,
+            "y": list("abc"),
+            "estimate": [-0.001, -0.456, np.nan],
+            "ci_low": [-0.2, np.nan, np.nan],
+            "ci_high": [0.2, np.nan, np.nan],
+            "p_adjusted": [0.9, 0.01, np.nan],
+            "n": [10, 12, 12],
+            "note": ["", "", "undefined: a column is constant"],
+        }
+    )
+    shown = sl.report.grid(result, "x", "y").to_markdown()
+    assert r"| USER | 0.00 [−0.20, 0.20] | −0.46\* | — | 10–12 |" in shown
+    assert "a column is constant" in shown
+
+
+def test_published_figures_are_marked_and_gaps_stay_blank():
+    edits = sl.datasets.sample_edits()
+    edits = edits.assign(**sl.score_edits(edits))
+    measures = ["fluency", "user_precision"]
+    means, found = (
+        sl.mean_scores(edits, measures, "model"),
+        sl.correlate(edits, measures, by="model"),
+    )
+    table = sl.report.beside_published(means, found, "synthetic sample")
+    rows = {row[0].text: [cell.text for cell in row[1:]] for row in table.rows}
+    assert table.header[1:4] == [
+        "top-k (published)",
+        "nucleus (published)",
+        "synthetic-a (computed)",
+    ]
+    assert rows["USER"][:3] == ["15.6", "9.9", f"{100 * means['mean'][1]:.1f}"]
+    assert rows["USER with fluency"][:2] == ["", ""]
+    assert table.data.query("provenance == 'published'")["estimate"].count() == 2

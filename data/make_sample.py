@@ -19,6 +19,9 @@ LOSS_PER_POSITION = 0.5
 N_SYSTEMS, N_PROMPTS = 12, 40
 METRIC_LOADINGS = {"close": 0.9, "loose": 0.45, "inverse": -0.6, "noise": 0.0}
 FAILED_JUDGEMENTS = 12
+N_CROWD_STORIES, N_WORKERS, N_HASTY = 120, 24, 6
+# The words shown, and how much likelier a hasty worker is to take the task.
+CONDITIONS = {"with context": (300, 2.0), "without context": (90, 0.3)}
 
 SUBJECTS = (
     "the ferryman|a tired courier|the lighthouse keeper|her younger brother|the orchard warden|"
@@ -85,7 +88,7 @@ def edits_and_feedback(random: np.random.Generator) -> tuple[pd.DataFrame, pd.Da
     )
 
 
-def metric_scores(random: np.random.Generator) -> pd.DataFrame:
+def scores_and_ratings(random: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
     systems, prompts = np.indices((N_SYSTEMS, N_PROMPTS)).reshape(2, -1)
     quality = (
         np.linspace(-0.8, 0.8, N_SYSTEMS)[systems]
@@ -98,19 +101,73 @@ def metric_scores(random: np.random.Generator) -> pd.DataFrame:
             "prompt": [f"{prompt + 1:03}" for prompt in prompts],
         }
     )
+    ratings = []
     for criterion, loading in (("relevance", 0.6), ("coherence", 0.8)):
-        scores[criterion] = np.mean([likert(noisy(random, quality, loading)) for _ in range(3)], 0)
+        given = pd.DataFrame({f"rater_{n}": likert(noisy(random, quality, loading)) for n in "123"})
+        scores[criterion] = given.mean(axis=1)
+        ratings.append(
+            given.assign(item=scores["system"] + "/" + scores["prompt"], criterion=criterion)
+        )
     for metric, loading in METRIC_LOADINGS.items():
         scores[metric] = noisy(random, quality, loading)
     scores["judge"] = likert(noisy(random, quality, 0.75))
     scores.loc[random.choice(len(scores), FAILED_JUDGEMENTS, replace=False), "judge"] = -1
-    return scores.round(4)
+    return scores.round(4), pd.concat(ratings)
+
+
+def turk_batch(random: np.random.Generator) -> pd.DataFrame:
+    """Hasty workers guess, and accept many tasks at once, so their reported time looks long."""
+    hasty = np.arange(N_WORKERS) < N_HASTY
+    severity = random.normal(0, 0.3, N_WORKERS)
+    clocks = pd.Timestamp("2024-07-01 09:00") + pd.to_timedelta(
+        random.integers(3600, size=N_WORKERS), "s"
+    )
+    clocks, rows = list(clocks), []
+    for story in range(1, N_CROWD_STORIES + 1):
+        model = list(MODEL_QUALITY)[story % 2]
+        quality = MODEL_QUALITY[model] + random.normal(0, 0.9)
+        truths = {name: noisy(random, quality, 0.8) for name in RATING_LOADINGS}
+        for condition, (n_words, hasty_odds) in CONDITIONS.items():
+            odds = np.where(hasty, hasty_odds, 1.0)
+            for worker in random.choice(N_WORKERS, 3, replace=False, p=odds / odds.sum()):
+                spent = round(random.lognormal(np.log(8 if hasty[worker] else n_words / 3), 0.3))
+                reported = spent + (random.integers(120, 600) if hasty[worker] else -2)
+                clocks[worker] += pd.Timedelta(seconds=spent)
+                guess = random.normal()
+                answers = {
+                    f"Answer.{name}": likert(
+                        guess if hasty[worker] else noisy(random, truth, 0.85) + severity[worker]
+                    )
+                    for name, truth in truths.items()
+                }
+                rows.append(
+                    {
+                        "HITId": f"SYNTHETIC-{story:03}-{n_words}",
+                        "WorkerId": f"SYNTHETIC-W{worker + 1:02}",
+                        "AssignmentStatus": "Rejected" if random.random() < 0.01 else "Approved",
+                        "AcceptTime": turk_time(clocks[worker] - pd.Timedelta(seconds=reported)),
+                        "SubmitTime": turk_time(clocks[worker]),
+                        "WorkTimeInSeconds": reported,
+                        "Input.story_id": f"{story:03}",
+                        "Input.model_name": model,
+                        "Input.condition": condition,
+                        "Input.n_words": n_words,
+                        **answers,
+                    }
+                )
+    return pd.DataFrame(rows)
+
+
+def turk_time(moment: pd.Timestamp) -> str:
+    return moment.strftime("%a %b %d %H:%M:%S PDT %Y")
 
 
 def main(folder: Path) -> None:
-    edit_stream, metric_stream = np.random.default_rng(SEED).spawn(2)
+    edit_stream, metric_stream, crowd_stream = np.random.default_rng(SEED).spawn(3)
     edits, feedback = edits_and_feedback(edit_stream)
-    tables = {"edits": edits, "feedback": feedback, "metrics": metric_scores(metric_stream)}
+    scores, ratings = scores_and_ratings(metric_stream)
+    tables = {"edits": edits, "feedback": feedback, "metrics": scores, "metric_ratings": ratings}
+    tables["batch"] = turk_batch(crowd_stream)
     for name, table in tables.items():
         table.to_csv(folder / f"synthetic_{name}.csv", index=False, lineterminator="\n")
 

@@ -10,19 +10,34 @@ __version__ = "0.1.0"
 # Names load on first use, so that importing storylab does not import pandas or Numba.
 _SUBPACKAGES = ["datasets", "report"]
 _HOMES = {
+    "adjusted_means": "ratings.severity",
+    "agreement": "ratings.agreement",
+    "assignment_times": "ratings.timing",
+    "compare_agreement": "ratings.agreement",
     "compare_metrics": "correlation.compare",
     "compare_models": "ratings.likert",
     "correlate": "correlation.correlate",
+    "dawid_skene": "ratings.consensus",
     "mean_scores": "ratings.likert",
+    "noise_ceiling": "ratings.planning",
+    "plan_study": "ratings.planning",
+    "pseudonymize": "stats.pseudonyms",
+    "rater_quality": "ratings.raters",
+    "rater_reliability": "ratings.planning",
     "rating_distribution": "ratings.likert",
     "read_edits": "readers.edits",
+    "read_mturk": "readers.mturk",
+    "read_ratings": "readers.ratings",
     "read_scores": "readers.scores",
     "run_report": "reproduce.run",
     "score_edits": "edits.score",
     "sentence_survival": "edits.survival",
     "show_edit": "edits.diff",
+    "time_filter_curve": "ratings.timing",
+    "time_summary": "ratings.timing",
     "tokenize": "text.tokens",
     "williams_test": "correlation.williams",
+    "work_times": "ratings.timing",
 }
 
 if TYPE_CHECKING:
@@ -33,31 +48,60 @@ if TYPE_CHECKING:
     from storylab.edits.diff import show_edit
     from storylab.edits.score import score_edits
     from storylab.edits.survival import sentence_survival
+    from storylab.ratings.agreement import agreement, compare_agreement
+    from storylab.ratings.consensus import dawid_skene
     from storylab.ratings.likert import compare_models, mean_scores, rating_distribution
+    from storylab.ratings.planning import noise_ceiling, plan_study, rater_reliability
+    from storylab.ratings.raters import rater_quality
+    from storylab.ratings.severity import adjusted_means
+    from storylab.ratings.timing import (
+        assignment_times,
+        time_filter_curve,
+        time_summary,
+        work_times,
+    )
     from storylab.readers.edits import read_edits
+    from storylab.readers.mturk import read_mturk
+    from storylab.readers.ratings import read_ratings
     from storylab.readers.scores import read_scores
     from storylab.reproduce.run import run_report
+    from storylab.stats.pseudonyms import pseudonymize
     from storylab.text.tokens import tokenize
 
 __all__ = [
     "DownloadError",
     "InputError",
     "NotebookError",
+    "adjusted_means",
+    "agreement",
+    "assignment_times",
+    "compare_agreement",
     "compare_metrics",
     "compare_models",
     "correlate",
     "datasets",
+    "dawid_skene",
     "mean_scores",
+    "noise_ceiling",
+    "plan_study",
+    "pseudonymize",
+    "rater_quality",
+    "rater_reliability",
     "rating_distribution",
     "read_edits",
+    "read_mturk",
+    "read_ratings",
     "read_scores",
     "report",
     "run_report",
     "score_edits",
     "sentence_survival",
     "show_edit",
+    "time_filter_curve",
+    "time_summary",
     "tokenize",
     "williams_test",
+    "work_times",
 ]
 
 

@@ -1,6 +1,7 @@
 """The errors that storylab raises on purpose, and the wording they share."""
 
 from collections.abc import Collection, Iterable
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -32,3 +33,10 @@ def check_choice(argument: str, value: object, choices: Collection[object]) -> N
     """Refuse a value that is not one of the choices."""
     if value not in list(choices):
         raise InputError(f"Unknown {argument} {quote(value)}. Choose from {listing(choices)}.")
+
+
+def missing_extra(feature: str, extra: str) -> ImportError:
+    """storylab is not on PyPI, so the command names the project's folder."""
+    project = Path(__file__).parent.parent
+    folder = project if (project / "pyproject.toml").is_file() else "PATH/TO/storylab"
+    return ImportError(f'{feature} needs the {extra} extra: pip install -e "{folder}[{extra}]"')

@@ -132,14 +132,9 @@ class _Job:
 
     def _interval(self, level: Level, estimate: float) -> intervals.Inference:
         resamples = bootstrap(level.resampled, level.n_units, self.n_boot, self.seed, level.cost)
-        # Fisher's z, shrunk a little so that a resample of exactly 1 or -1 stays finite.
-        shrink = 1 - 1 / max(level.n, 2)
-        z, resampled_z = np.arctanh(shrink * estimate), np.arctanh(shrink * resamples[:, 0])
-        found = intervals.bootstrap_inference(
-            z, resampled_z, level.evidence, level.wants_percentiles
+        return intervals.fisher_inference(
+            estimate, resamples[:, 0], level.n, level.evidence, level.wants_percentiles
         )
-        low, high = np.clip(np.tanh([found.low, found.high]) / shrink, -1, 1)
-        return found._replace(low=np.minimum(low, estimate), high=np.maximum(high, estimate))
 
 
 def _independent_p(points: np.ndarray, estimate: float, method: str) -> float:

@@ -1,19 +1,26 @@
 """The synthetic sample and the open datasets. One is never swapped for another."""
 
+from storylab.datasets.crowd_studies import crowd_study
 from storylab.datasets.download import storium_stopwords
-from storylab.datasets.hanna import hanna
+from storylab.datasets.edit_studies import edit_study
+from storylab.datasets.hanna import hanna, hanna_ratings
 from storylab.datasets.lamp import lamp
+from storylab.datasets.metric_studies import metric_study
+from storylab.datasets.parameters import split_names
 from storylab.datasets.published import published
-from storylab.datasets.sample import sample_edits, sample_metrics
-from storylab.datasets.studies import edit_study, metric_study
+from storylab.datasets.sample import sample_batch, sample_edits, sample_metrics
 
 __all__ = [
+    "crowd_study",
     "edit_study",
     "hanna",
+    "hanna_ratings",
     "lamp",
     "metric_study",
     "published",
+    "sample_batch",
     "sample_edits",
     "sample_metrics",
+    "split_names",
     "storium_stopwords",
 ]

@@ -59,6 +59,31 @@ def hanna(clean: bool = True, include_human: bool = False) -> pd.DataFrame:
     return stories
 
 
+def hanna_ratings(include_human: bool = True) -> pd.DataFrame:
+    """HANNA's single ratings: item, criterion, value, model, prompt and slot.
+
+    The three slots are positions, not people, so there is no ``rater`` column, and two-way ICCs
+    and worker statistics refuse this frame.
+    """
+    stories = hanna(clean=False, include_human=include_human)
+    about = {"model": stories["system"], "prompt": stories["prompt"]}
+    item = stories["system"] + " / " + stories["prompt"]
+    parts = [
+        {
+            "item": item,
+            "criterion": name,
+            "value": stories[f"Human {slot} {code}"],
+            **about,
+            "slot": slot,
+        }
+        for name, code in CRITERIA.items()
+        for slot in (1, 2, 3)
+    ]
+    ratings = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+    ratings.attrs = {"scale": {name: list(SCALE) for name in CRITERIA}}
+    return ratings
+
+
 def hanna_source() -> Source:
     credit = "Chhun et al., COLING 2022 and TACL 2024 (MIT)."
     return Source("computed from HANNA", credit, (_file(),))

@@ -6,6 +6,7 @@ import pandas as pd
 
 from storylab.datasets.source import Source
 from storylab.readers.edits import read_edits
+from storylab.readers.mturk import read_mturk
 from storylab.readers.scores import read_scores
 from storylab.resources import DATA
 
@@ -13,6 +14,8 @@ SAMPLE = DATA / "sample"
 EDITS = SAMPLE / "synthetic_edits.csv"
 FEEDBACK = SAMPLE / "synthetic_feedback.csv"
 METRICS = SAMPLE / "synthetic_metrics.csv"
+METRIC_RATINGS = SAMPLE / "synthetic_metric_ratings.csv"
+BATCH = SAMPLE / "synthetic_batch.csv"
 METRIC_CRITERIA = ["relevance", "coherence"]
 
 
@@ -24,6 +27,11 @@ def sample_edits() -> pd.DataFrame:
 def sample_metrics() -> pd.DataFrame:
     """Synthetic ratings and metric scores for systems by prompts. ``judge`` has failure codes."""
     return read_scores(METRICS, METRIC_CRITERIA, ["system", "prompt"])
+
+
+def sample_batch() -> pd.DataFrame:
+    """A synthetic Mechanical Turk batch: each story rated with and without its context."""
+    return read_mturk(BATCH, "Input.story_id", scale=(1, 5))
 
 
 def sample_source(*files: Path) -> Source:

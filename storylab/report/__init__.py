@@ -1,22 +1,25 @@
 """Tables and figures for a paper, each with its provenance and signature."""
 
-from storylab.report.figures import forest, heatmap, likert_bars, scatter, survival_curve
-from storylab.report.layouts import grid, plain_table, strongest
+from storylab.report.figures import curve, forest, heatmap, likert_bars, scatter
+from storylab.report.layouts import beside_ceiling, grid, label, plain_table, strongest
 from storylab.report.page import Page
-from storylab.report.storium import beside_published, table5
+from storylab.report.storium import beside_published, published_crowd, table5
 from storylab.report.table import Table
 
 __all__ = [
     "Page",
     "Table",
+    "beside_ceiling",
     "beside_published",
+    "curve",
     "forest",
     "grid",
     "heatmap",
+    "label",
     "likert_bars",
     "plain_table",
+    "published_crowd",
     "scatter",
     "strongest",
-    "survival_curve",
     "table5",
 ]

@@ -10,7 +10,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from storylab.report.layouts import estimate_column, label, number, selected
 from storylab.stats.columns import Columns, as_list
@@ -89,32 +89,58 @@ def likert_bars(distribution: pd.DataFrame, rows: Columns = ("criterion", "model
 
 
 @style()
-def survival_curve(survival: pd.DataFrame, hue: str | None = None) -> Figure:
-    """``sentence_survival`` by position, with its intervals as bands."""
-    figure, axes = _canvas(3)
-    series = _series(survival, hue)
-    for _, part, look in series:
-        band = part["position"], part["ci_low"], part["ci_high"]
-        axes.fill_between(*band, color=look["color"], alpha=0.14, linewidth=0)
-        axes.plot(part["position"], part["kept"], **look)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(ylim=(0, 1), xlabel="sentence of the suggestion", ylabel="tokens kept")
-    _legend(figure, axes.lines, [name for name, _, _ in series])
+def curve(
+    result: pd.DataFrame,
+    x: str,
+    hue: str | None = None,
+    axes_labels: tuple[str, str] | None = None,
+    panels: str | None = None,
+) -> Figure:
+    """Estimates along a whole-number column, with their intervals as bands."""
+    value = estimate_column(result)
+    titles = list(result[panels].unique()) if panels and len(result) else [""]
+    figure = Figure((WIDTH, 3), layout="constrained")
+    row = figure.subplots(1, len(titles), sharex=True, sharey=True, squeeze=False)[0]
+    series = _series(result, hue)
+    xlabel, ylabel = axes_labels or (label(x), label(value))
+    for axes, title in zip(row, titles, strict=True):
+        for _, rows, look in series:
+            part = rows[rows[panels] == title] if panels else rows
+            band = part[x], part["ci_low"], part["ci_high"]
+            axes.fill_between(*band, color=look["color"], alpha=0.12, linewidth=0)
+            axes.plot(part[x], part[value], **look)
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+        axes.set(xlabel=xlabel, title=label(title) if len(titles) > 1 else "")
+    row[0].set_ylabel(ylabel)
+    if not (result[value].abs() > 1).any():
+        row[0].set_ylim(min(0, row[0].get_ylim()[0]), 1)
+    _legend(figure, row[0].lines, [name for name, _, _ in series])
     return figure
 
 
 @style()
-def scatter(frame: pd.DataFrame, x: str, y: str, hue: str | None = None) -> Figure:
+def scatter(
+    frame: pd.DataFrame, x: str, y: str, hue: str | None = None, log: bool = False
+) -> Figure:
     """One score against another, with the line on which they are equal."""
     figure, axes = _canvas(4.2, width=4.4)
     series = _series(frame, hue)
     dense = len(frame) > _MOST_VECTOR_POINTS
     for _, part, look in series:
-        look = look | {"markersize": 3.5, "markeredgewidth": 0, "alpha": 0.65}
+        look = look | {
+            "markersize": 3.5 if len(frame) > 100 else 5.5,
+            "markeredgewidth": 0,
+            "alpha": 0.65,
+        }
         axes.plot(part[x], part[y], linestyle="", rasterized=dense, **look)
-    corner = frame[[x, y]].min().min()
-    axes.axline((corner, corner), slope=1, color="0.55", linewidth=0.8, zorder=0)
+    if log:
+        # Linear below 1, so that a time of 0 s still shows.
+        axes.set_xscale("symlog", linthresh=1)
+        axes.set_yscale("symlog", linthresh=1)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter("{x:,g}")
+    ends = [frame[[x, y]].min().min(), frame[[x, y]].max().max()]
+    axes.plot(ends, ends, color="0.55", linewidth=0.8, zorder=0)
     axes.set(xlabel=label(x), ylabel=label(y))
     _legend(figure, axes.lines[: len(series)], [name for name, _, _ in series], 3)
     return figure

@@ -58,6 +58,10 @@ class Page:
         record = {"provenance": self.source.provenance, "inputs": self.source.hashes()}
         return Exhibit(html, f"{provenance} {self.source.credit}", record)
 
+    def omit(self, reason: str) -> Exhibit:
+        """Say why a table is not here."""
+        return Exhibit(f"<p><i>{escape(reason)}</i></p>", reason, {})
+
     def uses(self, result: pd.DataFrame) -> None:
         """Add a result's settings, such as USER's variant, to every later signature."""
         self._settings |= settings_of(result)

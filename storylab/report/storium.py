@@ -1,4 +1,4 @@
-"""STORIUM's Table 5, and its published figures beside computed ones."""
+"""STORIUM's tables, and its published figures beside computed ones."""
 
 import pandas as pd
 
@@ -69,11 +69,7 @@ def beside_published(means: pd.DataFrame, correlations: pd.DataFrame, provenance
         ],
         ignore_index=True,
     )
-    notes = [
-        *notes_of(computed),
-        "published figures: " + ", ".join(paper["source"].dropna().unique()),
-        "a blank published cell could not be sourced",
-    ]
+    notes = [*notes_of(computed), *_sources(paper)]
     return Table(
         data,
         ["measure", *models],
@@ -83,6 +79,23 @@ def beside_published(means: pd.DataFrame, correlations: pd.DataFrame, provenance
         settings_of(correlations),
         provenance=f"published; computed columns: {provenance.removeprefix('computed ')}",
     )
+
+
+def published_crowd() -> Table:
+    """What could be sourced of the paper's two crowd studies."""
+    paper = published("storium_crowd")
+    lines = [
+        [Cell(measure), *(Cell("" if pd.isna(each) else f"{each:g}") for each in figures)]
+        for measure, *figures in paper[["measure", "value", "n"]].itertuples(index=False)
+    ]
+    return Table(
+        paper, ["measure", "value", "n"], lines, 1, _sources(paper), provenance="published"
+    )
+
+
+def _sources(paper: pd.DataFrame) -> list[str]:
+    cited = ", ".join(paper["source"].dropna().unique())
+    return [f"published figures: {cited}", "a blank published cell could not be sourced"]
 
 
 def _stacked(means: pd.DataFrame, correlations: pd.DataFrame) -> pd.DataFrame:

@@ -42,7 +42,9 @@ def numbers(frame: pd.DataFrame, name: str) -> np.ndarray:
     """A column as floats, with NaN where it is empty."""
     column = frame[name]
     converted = column
-    if not pd.api.types.is_numeric_dtype(column):
+    if has_ordered_labels(column):
+        converted = (column.cat.codes + 1).where(column.notna())
+    elif not pd.api.types.is_numeric_dtype(column):
         column = column.astype(object).replace("", None)
         converted = pd.to_numeric(column, errors="coerce")
     values = converted.to_numpy(np.float64, na_value=np.nan)
@@ -54,6 +56,13 @@ def numbers(frame: pd.DataFrame, name: str) -> np.ndarray:
             "finite number. Correct it, or leave it empty to mark it missing."
         )
     return values
+
+
+def has_ordered_labels(column: pd.Series) -> bool:
+    """Text labels in a declared order, which count as 1, 2, 3 and so on."""
+    dtype = column.dtype
+    is_ordered = isinstance(dtype, pd.CategoricalDtype) and dtype.ordered
+    return bool(is_ordered and not pd.api.types.is_numeric_dtype(dtype.categories))
 
 
 def unit_codes(frame: pd.DataFrame, name: str) -> np.ndarray:

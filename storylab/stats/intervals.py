@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from storylab.errors import check_choice
 
@@ -61,6 +62,24 @@ def bootstrap_inference(
     undefined = len(resamples) - len(defined)
     caveat = f"{undefined} undefined resamples left out" if undefined else ""
     return inference._replace(note=join_notes(inference.note, caveat))
+
+
+def fisher_inference(
+    estimate: float, resamples: np.ndarray, n: int, n_units: float, percentile: bool = False
+) -> Inference:
+    """``bootstrap_inference`` for a coefficient between -1 and 1, on Fisher's z."""
+    # Shrunk a little, so that a resample of exactly 1 or -1 stays finite.
+    shrink = 1 - 1 / max(n, 2)
+    z, resampled_z = (np.arctanh(shrink * np.clip(r, -1, 1)) for r in (estimate, resamples))
+    found = bootstrap_inference(z, resampled_z, n_units, percentile)
+    low, high = np.clip(np.tanh([found.low, found.high]) / shrink, -1, 1)
+    return found._replace(low=np.minimum(low, estimate), high=np.maximum(high, estimate))
+
+
+def wilson_interval(share: ArrayLike, n: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    from statsmodels.stats.proportion import proportion_confint
+
+    return proportion_confint(np.multiply(share, n), n, 1 - CONFIDENCE, method="wilson")
 
 
 def effective_units(units: np.ndarray) -> float:

@@ -16,6 +16,8 @@ from storylab.errors import InputError, quote
 MAX_RESAMPLES = 1_000_000
 _CELLS_PER_BATCH = 2_000_000
 
+# How many units there are or, where many are alike, how many there are of each kind.
+Units = int | np.ndarray
 Batch = tuple[int, np.random.SeedSequence]
 
 
@@ -30,7 +32,11 @@ def check_resampling(seed: object, **counts: object) -> None:
 
 
 def bootstrap(
-    statistic: Callable[..., np.ndarray], n_units: Sequence[int], n_boot: int, seed: int, cost: int
+    statistic: Callable[..., np.ndarray],
+    n_units: Sequence[Units],
+    n_boot: int,
+    seed: int,
+    cost: int,
 ) -> np.ndarray:
     """The statistic of ``n_boot`` resamples.
 
@@ -82,12 +88,16 @@ def _in_batches(
 
 
 def _bootstrap_batch(
-    statistic: Callable[..., np.ndarray], n_units: Sequence[int], batch: Batch
+    statistic: Callable[..., np.ndarray], n_units: Sequence[Units], batch: Batch
 ) -> np.ndarray:
     size, stream = batch
     generator = np.random.default_rng(stream)
     counts = []
-    for n in n_units:
+    for units in n_units:
+        n = int(np.sum(units))
+        if isinstance(units, np.ndarray) and len(units) < n:
+            counts.append(generator.multinomial(n, units / n, size).astype(float))
+            continue
         drawn = generator.integers(n, size=(size, n)) + n * np.arange(size)[:, None]
         counts.append(np.bincount(drawn.ravel(), minlength=size * n).reshape(size, n).astype(float))
     return statistic(*counts)

@@ -1,0 +1,152 @@
+"""The crowd ratings that a notebook analyses: the sample, HANNA or the user's file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from storylab.datasets import sample
+from storylab.datasets.hanna import hanna_ratings, hanna_source
+from storylab.datasets.parameters import DATA_CHOICES, Names, chosen, split_names
+from storylab.datasets.source import Source
+from storylab.errors import InputError, check_choice
+from storylab.readers.criteria import criterion_name
+from storylab.readers.mturk import read_mturk
+from storylab.readers.ratings import read_ratings
+from storylab.stats.columns import has_ordered_labels
+from storylab.stats.pseudonyms import pseudonymize
+
+_MOST_LABELS = 10
+
+
+@dataclass(frozen=True)
+class CrowdStudy:
+    """Ratings with ``condition`` and ``model`` columns, and with pseudonyms for any raters."""
+
+    ratings: pd.DataFrame
+    ordered: bool  # numbers, or labels in a declared order
+    words: list[str]  # columns that say how much there was to read
+    source: Source
+    notes: list[str]
+
+    @property
+    def coefficients(self) -> list[str]:
+        if self.ordered:
+            return ["alpha_ordinal", "alpha_nominal", "fleiss", "gwet_ac2", "icc1", "percent"]
+        return ["alpha_nominal", "fleiss", "gwet_ac1", "percent"]
+
+    @property
+    def has_raters(self) -> bool:
+        return "rater" in self.ratings
+
+    @property
+    def has_times(self) -> bool:
+        return "submitted" in self.ratings
+
+    def overview(self) -> pd.DataFrame:
+        ratings = self.ratings
+        rejected = ratings.get("rejected", pd.Series(False, ratings.index))
+        missing = ratings["value"].isna() & ~rejected
+        counts = pd.DataFrame(
+            {"ratings": ~(rejected | missing), "rejected": rejected, "missing": missing}
+        )
+        distinct = ratings.groupby("condition")[["item", "rater"][: 1 + self.has_raters]].nunique()
+        overview = distinct.add_suffix("s").join(counts.groupby(ratings["condition"]).sum())
+        return overview.reset_index().assign(note="; ".join(self.notes))
+
+
+def crowd_study(
+    data: str = "sample",
+    batch: str | Path = "",
+    ratings: str | Path = "",
+    *,
+    item: Names = (),
+    rater: str = "",
+    criteria: Names = (),
+    condition: str = "",
+    model: str = "",
+    words: Names = (),
+    scale: Sequence[Any] | str = (),
+    duplicates: str = "error",
+    off_scale: str = "error",
+) -> CrowdStudy:
+    """Load the user's Turk ``batch`` or table of ``ratings``; without one, the sample or HANNA."""
+    check_choice("data", data, DATA_CHOICES)
+    item, criteria, words = (split_names(names) for names in (item, criteria, words))
+    options: dict[str, Any] = {
+        "condition": condition or None,
+        "scale": _declared(split_names(scale)),
+        "duplicates": duplicates,
+        "off_scale": off_scale,
+    }
+    if batch and ratings:
+        raise InputError("Give batch or ratings, not both.")
+    if batch:
+        frame = read_mturk(batch, item or "HITId", criteria=criteria, **options)
+        source = Source.own([batch])
+    elif ratings:
+        frame = read_ratings(ratings, item, rater or None, criteria, **options)
+        source = Source.own([ratings])
+    elif item or rater or condition or scale:
+        raise InputError(
+            "Those parameters describe a file of your own. Give it as batch or ratings."
+        )
+    else:
+        if data == "open":
+            frame, source = hanna_ratings(), hanna_source()
+        else:
+            frame, source = sample.sample_batch(), sample.sample_source(sample.BATCH)
+            words = words or ["Input.n_words"]
+        wanted = [criterion_name(name) for name in criteria]
+        frame = frame[
+            frame["criterion"].isin(chosen("criteria", wanted, list(frame["criterion"].unique())))
+        ]
+
+    counts = {
+        "off-scale": frame.attrs.get("n_off_scale"),
+        "repeated": frame.attrs.get("n_duplicates"),
+    }
+    notes = [f"{n} {kind} ratings were left out" for kind, n in counts.items() if n]
+    frame, ordered, others = _rating_questions(frame, str(batch or ratings))
+    if others:
+        notes.append(f"questions of text are left out: {', '.join(others)}")
+    if model:
+        frame["model"] = frame[chosen("model", [model], list(frame))[0]]
+    for name in ("condition", "model"):
+        frame[name] = frame[name].astype("str").fillna("(missing)") if name in frame else "all"
+    words = chosen("words", words, list(frame)) if words else []
+    return CrowdStudy(
+        pseudonymize(frame) if "rater" in frame else frame, ordered, words, source, notes
+    )
+
+
+def _declared(entries: list[str]) -> list[Any] | None:
+    try:
+        return [float(entry) for entry in entries] or None
+    except ValueError:
+        return entries
+
+
+def _rating_questions(frame: pd.DataFrame, name: str) -> tuple[pd.DataFrame, bool, list[str]]:
+    """The criteria with an order or, if there are none, those with few labels; and the rest."""
+    answers = {
+        criterion: cells.dropna() for criterion, cells in frame.groupby("criterion")["value"]
+    }
+    declared = frame.attrs.get("scale", {})
+    ordered = [
+        criterion
+        for criterion, cells in answers.items()
+        if len(cells)
+        and (
+            criterion in declared
+            or has_ordered_labels(cells)
+            or cells.infer_objects().dtype.kind in "iuf"
+        )
+    ]
+    kept = ordered or [c for c, cells in answers.items() if 0 < cells.nunique() <= _MOST_LABELS]
+    if not kept:
+        raise InputError(f"{name}: no question has ratings. Name the columns that do as criteria.")
+    others = [criterion for criterion in answers if criterion not in kept]
+    return frame[frame["criterion"].isin(kept)].reset_index(drop=True), bool(ordered), others

@@ -1,0 +1,120 @@
+"""The edits that a notebook analyses: the sample, LAMP or the user's files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from storylab.datasets import sample
+from storylab.datasets.download import open_file
+from storylab.datasets.lamp import lamp, lamp_source
+from storylab.datasets.parameters import DATA_CHOICES, Names, split_names, split_scale
+from storylab.datasets.source import Source
+from storylab.errors import InputError, check_choice, listing
+from storylab.readers.criteria import STORIUM_CRITERIA, USUAL_CRITERIA, criterion_name
+from storylab.readers.edits import read_edits
+from storylab.readers.header import Need, find_column, resolve
+
+
+@dataclass(frozen=True)
+class EditStudy:
+    """Edits with a ``model`` column, and the columns to analyse."""
+
+    edits: pd.DataFrame
+    criteria: list[str]
+    cluster: str | None
+    scale: tuple[float, float] | None
+    source: Source
+
+    def overview(self) -> pd.DataFrame:
+        """What each model has, and what it lacks."""
+        edits = self.edits
+        counts = pd.DataFrame(
+            {
+                "suggestions": 1,
+                "empty suggestions": edits["generated"].str.strip() == "",
+                "empty edits": edits["edited"].str.strip() == "",
+                "missing ratings": edits[self.criteria].isna().sum(axis=1),
+            }
+        )
+        overview = counts.groupby(edits["model"]).sum()
+        if self.cluster:
+            overview.insert(1, "clusters", edits.groupby("model")[self.cluster].nunique())
+        overview = overview.reset_index()
+        unmatched = edits.attrs.get("unmatched_ratings")
+        note = f"{unmatched} rows of ratings match no edit and are left out" if unmatched else ""
+        return overview.assign(note=note)
+
+
+def edit_study(
+    data: str = "sample",
+    edits: str | Path = "",
+    ratings: str | Path = "",
+    *,
+    generated: str = "",
+    edited: str = "",
+    model: str = "",
+    criteria: Names = (),
+    scale: Sequence[float] | str = (),
+    cluster: str = "",
+    on: str = "",
+    sheet: str = "",
+    variant: str = "exact",
+) -> EditStudy:
+    """Load the user's ``edits`` file or, without one, the sample or LAMP.
+
+    An empty argument takes the dataset's own default. ``cluster="none"`` turns clustering off.
+    """
+    check_choice("data", data, DATA_CHOICES)
+    wanted = split_names(criteria)
+    ends = split_scale(scale, "scale") if scale else None
+    if edits:
+        frame = read_edits(
+            edits,
+            generated or None,
+            edited or None,
+            ratings=ratings or None,
+            on=on or None,
+            criteria=wanted,
+            scale=ends,
+            sheet=sheet or None,
+        )
+        source = Source.own(filter(None, [edits, ratings]))
+        usual = [name for name in USUAL_CRITERIA if name in frame]
+        usual_cluster = find_column(frame, ["writer", "author", "story"], str(edits))
+    elif ratings or generated or edited or on or sheet or scale:
+        raise InputError("Those parameters describe a file of your own. Give its path as edits.")
+    elif data == "open":
+        frame, source, ends = lamp(), lamp_source(), (1, 10)
+        usual, usual_cluster = ["score_before"], "paragraph"
+    else:
+        frame, ends = sample.sample_edits(), (1, 5)
+        source = sample.sample_source(sample.EDITS, sample.FEEDBACK)
+        usual, usual_cluster = list(STORIUM_CRITERIA), "writer"
+    if variant == "storium":
+        stopwords = open_file("storium-stopwords", "stopwords.txt")
+        source = replace(source, files=(*source.files, stopwords))
+
+    where = str(edits or source.provenance)
+
+    def column(name: str, option: str) -> str:
+        return resolve(list(frame), {name: Need([criterion_name(name)], option)}, where)[name]
+
+    names = [column(name, "criteria") for name in wanted] or usual
+    if not names:
+        raise InputError(
+            f"{where}: no ratings found among {listing(frame)}. Name their columns with the "
+            "parameter criteria, or give a file of them as ratings."
+        )
+    if model:
+        frame["model"] = frame[column(model, "model")]
+    frame["model"] = frame["model"].astype("str").fillna("(missing)") if "model" in frame else "all"
+    if cluster:
+        usual_cluster = None if cluster.lower() == "none" else column(cluster, "cluster")
+    elif usual_cluster and (
+        frame[usual_cluster].isna().any() or frame[usual_cluster].nunique() < 2
+    ):
+        # Clustering that nobody asked for must not cost rows or intervals.
+        usual_cluster = None
+    return EditStudy(frame, names, usual_cluster, ends, source)

@@ -1,0 +1,66 @@
+"""Items reduced to how often each value was given, with no rater by item matrix.
+
+Items with the same ratings share a pattern. A five-point scale with three raters has only 35,
+however many items there are, so a resample is 35 counts.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from storylab.ratings.panels import Panel
+
+
+class Patterns:
+    """``counts`` is patterns by distinct values. A ``weights`` argument is resamples by patterns."""
+
+    def __init__(self, panel: Panel) -> None:
+        self.items, units, sizes = np.unique(panel.items, return_inverse=True, return_counts=True)
+        self.values, codes = np.unique(panel.values, return_inverse=True)
+        self.categories = panel.categories
+        counts = csr_array(
+            (np.ones(len(codes)), (units, codes)), shape=(len(self.items), len(self.values))
+        )
+        # An item's counts are the digits of one number, as long as a float holds it exactly.
+        radix = sizes.max(initial=1) + 1.0
+        if len(self.values) * np.log2(radix) < 53:
+            keys = counts @ radix ** np.arange(len(self.values))
+            _, examples, self.of_item = np.unique(keys, return_index=True, return_inverse=True)
+            counts = counts[examples]
+        else:
+            self.of_item = np.arange(len(self.items))
+        self.counts = counts
+        self.frequencies = np.bincount(self.of_item)
+        self.sizes = counts.sum(axis=1)
+        self.pairable = self.sizes > 1
+        self.n_pairable = int(self.frequencies @ self.pairable)
+
+    @cached_property
+    def unequal_pairs(self) -> np.ndarray:
+        """For each pattern, the ordered pairs of ratings that differ."""
+        return self.sizes**2 - self.counts.power(2).sum(axis=1)
+
+    @cached_property
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each pattern's sum of centred values, and its sum of squares about its own mean."""
+        return self.moments_of(self.values - self.values.mean())
+
+    def moments_of(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The same for other scores of the values, which may have a row for each resample."""
+        sums, squares = ((self.counts @ each.T).T for each in (scores, scores**2))
+        return sums, np.maximum(squares - sums**2 / self.sizes, 0)
+
+    def totals(self, weights: np.ndarray) -> np.ndarray:
+        """How often each value occurs, in each resample."""
+        return (self.counts.T @ weights.T).T
+
+
+def weighted_sum(weights: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """A sum for each resample. Unlike BLAS, einsum gives the same bits on any number of threads."""
+    return np.einsum("...p,...p->...", weights, terms)
+
+
+def share(part: np.ndarray, whole: np.ndarray, tiny: np.ndarray | float = 0) -> np.ndarray:
+    """``part / whole``, or NaN where the whole is no more than ``tiny``."""
+    return part / np.where(whole > tiny, whole, np.nan)

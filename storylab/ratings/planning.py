@@ -1,0 +1,178 @@
+"""What a pilot says about the study to come."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from storylab.errors import InputError
+from storylab.ratings import icc
+from storylab.ratings.coefficients import set_up
+from storylab.ratings.crossed import Crossed
+from storylab.ratings.panels import Panel, leading_columns, ordered_panels
+from storylab.ratings.patterns import Patterns
+from storylab.stats import intervals
+from storylab.stats.columns import Columns, groups, require_columns, signed, tidy
+from storylab.stats.resample import bootstrap, check_resampling
+from storylab.stats.scale import Declared
+
+_NO_SIGNAL = "undefined: the items differ no more than the raters' noise"
+
+
+def rater_reliability(
+    ratings: pd.DataFrame,
+    raters: Iterable[int] = range(1, 11),
+    scale: Declared = None,
+    by: Columns | None = None,
+) -> pd.DataFrame:
+    """The reliability of the mean of k raters, by Spearman-Brown from the one-way ICC.
+
+    Returns:
+        criterion, ``by``, raters, estimate, ci_low, ci_high, n_items, note.
+    """
+    counts = _counts(raters)
+    rows = []
+    for panel in ordered_panels(ratings, scale, by, "error"):
+        single, n_items, note = _reliability("icc1", panel)
+        for k in counts:
+            stepped = dict(zip(single.index, k * single / (1 + (k - 1) * single), strict=True))
+            rows.append({**panel.labels, "raters": k, **stepped, "n_items": n_items, "note": note})
+    columns = ["raters", "estimate", "ci_low", "ci_high", "n_items", "note"]
+    return signed(
+        tidy(rows, leading_columns(ratings, by), columns), icc="one-way", interval="95% F"
+    )
+
+
+def noise_ceiling(
+    ratings: pd.DataFrame, scale: Declared = None, by: Columns | None = None
+) -> pd.DataFrame:
+    """The Pearson correlation that a perfect metric would have with the items' mean ratings.
+
+    It is the square root of those means' reliability: icc3k if the same raters rated every item,
+    since their severity then cancels, and icc1k otherwise.
+
+    Returns:
+        criterion, ``by``, estimate, ci_low, ci_high, coefficient, n_items, note.
+    """
+    rows = []
+    for panel in ordered_panels(ratings, scale, by, "error"):
+        name = "icc3k" if Crossed.of(panel) else "icc1k"
+        reliability, n_items, note = _reliability(name, panel)
+        row = {**np.sqrt(reliability), "coefficient": name, "n_items": n_items, "note": note}
+        rows.append(panel.labels | row)
+    columns = ["estimate", "ci_low", "ci_high", "coefficient", "n_items", "note"]
+    return signed(tidy(rows, leading_columns(ratings, by), columns), interval="95% F")
+
+
+def plan_study(
+    ratings: pd.DataFrame,
+    difference: float,
+    raters: Iterable[int] = (1, 2, 3, 5),
+    power: float = 0.8,
+    alpha: float = 0.05,
+    *,
+    model: str | None = None,
+    scale: Declared = None,
+    by: Columns | None = None,
+    n_boot: int = 1000,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """How many items each of two models needs to show a ``difference`` in mean rating.
+
+    The plan is for a two-sided t test on items' mean ratings, with separate items for each model
+    and raters assigned to items at random.
+
+    Args:
+        model: the pilot's column of models, by default ``model`` if it has one. Differences
+            between them are taken out of the items' variance.
+
+    Returns:
+        criterion, ``by``, raters (per item), items (per model), ci_low and ci_high (what the
+        pilot's size leaves open), ratings (for both models), n_items (in the pilot), note.
+    """
+    check_resampling(seed, n_boot=n_boot)
+    if not (0 < abs(difference) < np.inf and 0 < alpha < power < 1):
+        raise InputError("difference must not be 0, and 0 < alpha < power < 1 must hold.")
+    require_columns(ratings, [model])
+    model = model or ("model" if "model" in ratings else None)
+    counts = _counts(raters)
+    rows = []
+    for panel in ordered_panels(ratings, scale, by, "error"):
+        values = panel.values.copy()
+        for _, members in groups(ratings.iloc[panel.rows], model) if len(values) else []:
+            values[members] -= values[members].mean()
+        patterns = Patterns(panel._replace(values=values))
+        variances = _variances_of_means(patterns, counts, n_boot, seed)
+        for k, (variance, found) in zip(counts, variances, strict=True):
+            items, low, high = (
+                _items_needed(abs(difference) / np.sqrt(each), power, alpha)
+                for each in (variance, np.exp(found.low), np.exp(found.high))
+            )
+            row = {"raters": k, "items": items, "ci_low": low, "ci_high": high}
+            row |= {"ratings": 2 * k * items, "n_items": patterns.n_pairable}
+            rows.append(panel.labels | row | {"note": intervals.join_notes(found.note, panel.note)})
+    columns = ["raters", "items", "ci_low", "ci_high", "ratings", "n_items", "note"]
+    result = tidy(rows, leading_columns(ratings, by), columns)
+    return signed(result, difference=difference, power=power, alpha=alpha, n_boot=n_boot, seed=seed)
+
+
+def _counts(raters: Iterable[int]) -> np.ndarray:
+    counts = np.array(list(raters) if isinstance(raters, Iterable) else [raters])
+    if counts.dtype.kind not in "iu" or counts.min(initial=1) < 1:
+        raise InputError(f"raters must be whole numbers from 1 up, not {raters!r}.")
+    return counts
+
+
+def _reliability(name: str, panel: Panel) -> tuple[pd.Series, int, str]:
+    """An ICC with its interval, as a reliability: one that is not positive is undefined."""
+    coefficient = set_up(name, panel, Patterns(panel))
+    found = coefficient.interval(0, 0)
+    values = pd.Series(
+        {"estimate": coefficient.estimate, "ci_low": found.low, "ci_high": found.high}
+    )
+    note = coefficient.note
+    if coefficient.estimate <= 0:
+        values[:], note = np.nan, _NO_SIGNAL
+    return values.clip(0), coefficient.sample.n_pairable, intervals.join_notes(note, panel.note)
+
+
+def _variances_of_means(
+    patterns: Patterns, counts: np.ndarray, n_boot: int, seed: int
+) -> list[tuple[float, intervals.Inference]]:
+    """For each number of raters, the variance of an item's mean and an interval for its log."""
+    statistic = partial(_log_variances, patterns, counts)
+    logs = np.full(len(counts), np.nan)
+    if patterns.n_pairable > 1:
+        logs = statistic(patterns.frequencies[None].astype(float))[0]
+    if np.isnan(logs).any():
+        note = "undefined: the pilot needs varying ratings of two items, each rated twice"
+        return [(np.nan, intervals.Inference(note=note))] * len(counts)
+    if not n_boot:
+        return [(np.exp(log), intervals.Inference()) for log in logs]
+    resamples = bootstrap(statistic, [patterns.frequencies], n_boot, seed, len(patterns.sizes))
+    return [
+        (np.exp(log), intervals.bootstrap_inference(log, column, patterns.n_pairable))
+        for log, column in zip(logs, resamples.T, strict=True)
+    ]
+
+
+def _log_variances(patterns: Patterns, counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    anova = icc.one_way(patterns, weights)
+    item_variance = np.maximum((anova.items - anova.error) / anova.k, 0)
+    variances = item_variance[:, None] + anova.error[:, None] / counts
+    return np.log(np.where(variances > 1e-20, variances, np.nan))
+
+
+def _items_needed(effect: float, power: float, alpha: float) -> float:
+    """The smallest group size at which the two-sample t test has the power."""
+    from scipy.special import ndtri
+    from statsmodels.stats.power import TTestIndPower
+
+    if np.isnan(effect):
+        return np.nan
+    # The normal approximation falls short of the answer, by an item or two.
+    n = max(2, np.floor(2 * ((ndtri(1 - alpha / 2) + ndtri(power)) / effect) ** 2) - 1)
+    while n < 1e7 and TTestIndPower().power(effect, n, alpha) < power:
+        n += 1
+    return float(n)

@@ -1,0 +1,137 @@
+"""How long workers really spent.
+
+The platform reports the time from accepting a task to submitting it, but workers accept many
+tasks at once. The gap between one worker's submits is the most that a task can have had to itself.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from storylab.errors import InputError
+from storylab.ratings.agreement import agreement
+from storylab.ratings.panels import is_rejected
+from storylab.stats.columns import Columns, as_list, numbers, require_columns, signed
+from storylab.stats.intervals import CONFIDENCE
+from storylab.stats.scale import Declared
+
+THRESHOLDS = (0, 5, 10, 20, 30, 60, 120)
+
+
+def assignment_times(batch: pd.DataFrame, words: Columns | None = None) -> pd.DataFrame:
+    """One row per assignment that was not rejected: rater, reported and gap, in seconds.
+
+    A worker's first assignment has no gap. Rejected submits still end the gap before them.
+    ``words`` names columns of word counts, or of the text shown, and adds words_per_minute.
+    """
+    require_columns(batch, ["rater", *as_list(words)])
+    if "submitted" not in batch or not pd.api.types.is_datetime64_any_dtype(batch["submitted"]):
+        raise InputError(
+            "Timing needs submit times, in a datetime column 'submitted'. read_mturk makes it "
+            "from SubmitTime."
+        )
+    work = batch.assign(rejected=is_rejected(batch)).reset_index(drop=True)
+    # An assignment has a row for each question. Its number alone repeats in joined batches.
+    identity = [name for name in ("rater", "submitted", "assignment", "item") if name in work]
+    work = work.drop_duplicates(identity).sort_values("submitted", kind="stable")
+    times = work[[name for name in ("assignment", "item", "rater") if name in work]]
+    reported = pd.Series(np.nan, work.index)
+    if "accepted" in work:
+        reported = (work["submitted"] - work["accepted"]).dt.total_seconds()
+    if "reported_seconds" in work:
+        reported = work["reported_seconds"].fillna(reported)
+    gap = work.groupby("rater")["submitted"].diff().dt.total_seconds()
+    times = times.assign(reported=reported, gap=gap)
+    if words:
+        # Times are to the second, so a gap of 0 means under one.
+        times["words_per_minute"] = (
+            60 * sum(_word_counts(work, name) for name in as_list(words)) / gap.clip(1)
+        )
+    return times[~work["rejected"]].sort_index().reset_index(drop=True)
+
+
+def work_times(batch: pd.DataFrame, words: Columns | None = None) -> pd.DataFrame:
+    """Each worker's reported time beside the gap between their submits, in seconds.
+
+    Returns:
+        rater, n (assignments), median_reported, median_gap, gap_low and gap_high (its 95%
+        interval, from six gaps up), with ``words`` the median words_per_minute, and note.
+    """
+    by_rater = assignment_times(batch, words).groupby("rater")
+    result = by_rater.agg(
+        n=("gap", "size"), median_reported=("reported", "median"), median_gap=("gap", "median")
+    )
+    bounds = [_median_interval(gaps) for _, gaps in by_rater["gap"]]
+    result[["gap_low", "gap_high"]] = np.reshape(bounds, (-1, 2))
+    if words:
+        result["words_per_minute"] = by_rater["words_per_minute"].median()
+    result["note"] = np.where(result["median_gap"].isna(), "one submit, so no gap", "")
+    return signed(result.reset_index(), gap="between one worker's submits")
+
+
+def time_summary(batch: pd.DataFrame, words: Columns | None = None) -> pd.DataFrame:
+    """The medians over all assignments: measure, median, ci_low, ci_high, n.
+
+    Together the assignments are the whole batch, so the interval (from order statistics) is
+    about these workers doing more of it, not about other workers.
+    """
+    times = assignment_times(batch, words)
+    rows = [
+        (name, times[name].median(), *_median_interval(times[name]), times[name].count())
+        for name in ("reported", "gap", "words_per_minute")
+        if name in times
+    ]
+    result = pd.DataFrame(rows, columns=["measure", "median", "ci_low", "ci_high", "n"])
+    return signed(result, gap="between one worker's submits")
+
+
+def time_filter_curve(
+    batch: pd.DataFrame,
+    thresholds: Sequence[float] = THRESHOLDS,
+    coefficients: Columns = ("alpha_ordinal",),
+    scale: Declared = None,
+    by: Columns | None = None,
+    n_boot: int = 1000,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Agreement among the workers whose median gap is at least each threshold, in seconds.
+
+    A worker with one submit is judged by the reported time. Returns ``agreement``'s columns,
+    with min_seconds and n_raters.
+    """
+    if not len(thresholds):
+        raise InputError("Give at least one threshold, in seconds.")
+    times = work_times(batch).set_index("rater")
+    pace = batch["rater"].map(times["median_gap"].fillna(times["median_reported"])).fillna(0)
+    parts = []
+    for threshold in thresholds:
+        passes = (pace >= threshold).to_numpy()
+        # Blanking rather than dropping keeps every criterion and condition in every part.
+        remaining = batch.assign(value=batch["value"].where(passes))
+        part = agreement(remaining, coefficients, scale, by, n_boot, seed)
+        part.insert(0, "min_seconds", threshold)
+        part.insert(1, "n_raters", batch["rater"][passes & ~is_rejected(batch)].nunique())
+        parts.append(part)
+    curve = pd.concat(parts, ignore_index=True).drop(columns="n_dropped")
+    curve["note"] = curve["note"].str.replace(r"(; )?\d+ missing or repeated .*", "", regex=True)
+    return curve
+
+
+def _word_counts(work: pd.DataFrame, name: str) -> np.ndarray:
+    if pd.api.types.is_numeric_dtype(work[name]):
+        return numbers(work, name)
+    from storylab.text.tokens import encode
+    from storylab.text.utf8 import Texts
+
+    codes, texts = pd.factorize(work[name].astype("str").fillna(""))
+    return np.diff(encode(Texts.of(list(texts))).offsets)[codes]
+
+
+def _median_interval(values: pd.Series) -> tuple[float, float]:
+    from scipy.special import bdtr
+
+    ordered = np.sort(values.dropna().to_numpy())
+    n = len(ordered)
+    outside = np.count_nonzero(bdtr(np.arange(n // 2), n, 0.5) <= (1 - CONFIDENCE) / 2)
+    return (ordered[outside - 1], ordered[n - outside]) if outside else (np.nan, np.nan)

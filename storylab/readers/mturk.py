@@ -1,0 +1,136 @@
+"""Mechanical Turk's batch results file."""
+
+import json
+import re
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from storylab.errors import InputError, listing
+from storylab.readers.cells import Table
+from storylab.readers.criteria import criterion_name, spellings
+from storylab.readers.header import Need, plain, resolve
+from storylab.readers.long import Block, Rules, joined_ids, long_ratings, rejected_rows
+from storylab.readers.table import Source, read_table
+from storylab.readers.times import read_times
+from storylab.stats.columns import Columns, as_list
+from storylab.stats.scale import Declared
+
+_ANSWER = "answer."
+# A radio button's column is question.option or, if each button has its own name, question_3.on.
+_BUTTON = re.compile(r"(.+)[_-](\d+)\.on|([^.]+)\.(.+)", re.IGNORECASE)
+
+
+def read_mturk(
+    path: Source,
+    item: Columns = "HITId",
+    *,
+    criteria: Columns | None = None,
+    condition: str | None = None,
+    scale: Declared = None,
+    duplicates: str = "error",
+    off_scale: str = "error",
+    sheet: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> pd.DataFrame:
+    """Read a batch file as downloaded into one row per assignment and question.
+
+    Rejected work is kept and flagged; storylab's analyses leave it out.
+
+    Args:
+        item: the column or columns that identify what was rated, such as ``"Input.story_id"``.
+        criteria: the questions to keep, without ``Answer.``. By default, all.
+        condition: the column of experimental conditions. By default ``Input.condition``.
+
+    The other arguments are ``read_ratings``'s.
+
+    Returns:
+        item, rater, criterion, value, rejected, assignment (the row's number), and where the
+        file has them: accepted, submitted (UTC), reported_seconds, condition, model. Then its
+        other columns.
+    """
+    needs = {f"item {index}": Need([name], "item") for index, name in enumerate(as_list(item))}
+    needs["rater"] = Need(["WorkerId", "worker_id"])
+    table = read_table(path, needs, sheet, encoding)
+    table.frame = table.frame.reset_index(drop=True)
+    others = [name for name in table.frame if not name.lower().startswith(_ANSWER)]
+    questions = _questions(table)
+    if not questions:
+        raise InputError(
+            f"{table.name}: no 'Answer.' column among {listing(others)}. Download the batch's "
+            "results, or use read_ratings."
+        )
+    wanted = {name: Need(spellings(name), "criteria") for name in as_list(criteria)}
+    chosen = resolve(list(questions), wanted, table.name) or {name: name for name in questions}
+    rows = np.arange(len(table.frame))
+    blocks = [Block(questions[key], criterion_name(name), rows, {}) for name, key in chosen.items()]
+
+    *items, rater = table.columns.values()
+    described = {"item": joined_ids(table, items), "rater": table.ids(rater)}
+    rejected = rejected_rows(table)
+    described["rejected"] = pd.Series(False, table.frame.index) if rejected is None else rejected
+    if reason := table.find("Reject"):
+        described["rejected"] |= ~table.text(reason).str.strip().isin(["", "NA"])
+    described["assignment"] = pd.Series(rows + 1)
+    for name, heading in {"accepted": "AcceptTime", "submitted": "SubmitTime"}.items():
+        if column := table.find(heading):
+            described[name] = read_times(table, column)
+    if column := table.find("WorkTimeInSeconds"):
+        described["reported_seconds"] = table.numbers(column)
+    if condition:
+        resolve(others, {"condition": Need([condition], "condition")}, table.name)
+    for name, headings in {
+        "condition": [condition or "Input.condition", "condition"],
+        "model": ["Input.model_name", "Input.model"],
+    }.items():
+        if column := table.find(*headings):
+            described[name] = table.ids(column)
+    for column in others:
+        if column != rater and column not in (*described, "criterion", "value"):
+            described[column] = table.inferred(column)
+    return long_ratings(table, blocks, described, Rules(scale, duplicates, off_scale))
+
+
+def _questions(table: Table) -> dict[str, str]:
+    """Each question's column. Radio buttons are first gathered into one."""
+    _unpack_task_answers(table)
+    columns = {
+        name[len(_ANSWER) :]: name for name in table.frame if name.lower().startswith(_ANSWER)
+    }
+    buttons: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, column in columns.items():
+        match = _BUTTON.fullmatch(name)
+        if match and table.text(column).str.strip().str.lower().isin(["true", "false", ""]).all():
+            question, option = filter(None, match.groups())
+            buttons[question][option] = name
+    for question, options in buttons.items():
+        states = [table.text(columns[name]).str.strip().str.lower() for name in options.values()]
+        pressed = np.column_stack(states) == "true"
+        # With several ticked at once they are check boxes, and each is a question of its own.
+        if len(options) > 1 and pressed.sum(axis=1).max() <= 1:
+            for name in options.values():
+                del columns[name]
+            columns[question] = f"Answer.{question}.*"
+            answers = np.array(list(options))[pressed.argmax(axis=1)]
+            table.frame[columns[question]] = np.where(pressed.any(axis=1), answers, "")
+    return {re.sub(r"(?i)\.label$", "", name): column for name, column in columns.items()}
+
+
+def _unpack_task_answers(table: Table) -> None:
+    """A form can also deliver all its answers as JSON, in one column."""
+    column = table.find("Answer.taskAnswers")
+    if column is None:
+        return
+    forms = []
+    for row, cell in enumerate(table.text(column)):
+        try:
+            [form] = json.loads(cell or "[{}]")
+            forms.append(dict(form))
+        except (ValueError, TypeError, RecursionError):
+            bad = np.arange(len(table.frame)) == row
+            table.refuse(column, bad, "is not a form's answers. Download the batch again.")
+    answers = pd.json_normalize(forms, max_level=2).add_prefix("Answer.")
+    present = set(map(plain, table.frame))
+    new = [name for name in answers if plain(name) not in present]
+    table.frame = pd.concat([table.frame.drop(columns=column), answers[new]], axis=1)

@@ -1,0 +1,154 @@
+"""Ratings in long or wide tables, from a spreadsheet or a rating platform."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from storylab.errors import InputError, listing
+from storylab.readers.cells import Table
+from storylab.readers.criteria import STORIUM_CRITERIA, criterion_name, spellings
+from storylab.readers.header import Need, plain, resolve
+from storylab.readers.long import Block, Rules, joined_ids, long_ratings, rejected_rows
+from storylab.readers.table import Source, read_table
+from storylab.stats.columns import Columns, as_list
+from storylab.stats.scale import Declared, label_key
+
+_USUAL_NAMES = {
+    "item": ("item", "item_id", "task", "story_id", "suggestion_id"),
+    "rater": ("rater", "rater_id", "worker", "worker_id", "annotator", "coder"),
+    "criterion": ("criterion",),
+    "condition": ("condition",),
+    "value": ("value", "rating", "score", "label"),
+}
+_RATER_COLUMN = re.compile(r"(rater|annotator|coder|judge|worker)_?(\d+|[a-z])|r_?\d+")
+_LABEL_STUDIO_RATING = r'^\s*\[\s*\{\s*"(?:rating|number)"\s*:\s*([^,{}\s]+)\s*\}\s*\]\s*$'
+
+
+def read_ratings(
+    path: Source,
+    item: Columns | None = None,
+    rater: str | None = None,
+    value: Columns | None = None,
+    *,
+    criterion: str | None = None,
+    condition: str | None = None,
+    raters: Columns | None = None,
+    items: Columns | None = None,
+    scale: Declared = None,
+    duplicates: str = "error",
+    off_scale: str = "error",
+    sheet: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> pd.DataFrame:
+    """Read one row per rating: ``item``, ``rater``, ``criterion``, ``value`` and the rest.
+
+    Args:
+        item, rater, criterion, condition: your names for those columns. Several item columns
+            are joined into one id.
+        value: the column of ratings, or a list of columns with one criterion in each.
+        raters: instead of ``value``, columns that each hold one rater's ratings.
+        items: instead of ``value``, columns that each hold the ratings of one item.
+        scale: ``(1, 5)``, a list of every point, text labels in rising order, or a dict with
+            one of these for each criterion. Analyses of the result use it too.
+        duplicates: for a rater who rated an item twice: ``"error"``, ``"first"`` or ``"last"``.
+        off_scale: ``"error"``, or ``"drop"`` to make such values missing.
+    """
+    value, raters, items = as_list(value), as_list(raters), as_list(items)
+    if sum(map(bool, (value, raters, items))) > 1 or (raters and rater) or (items and item):
+        raise InputError(
+            "Give one of value=, raters= and items=. With raters= there is no rater column, and "
+            "with items= no item column."
+        )
+    given = {"rater": rater, "criterion": criterion, "condition": condition}
+    needs = {f"item {index}": Need([name], "item") for index, name in enumerate(as_list(item))}
+    if not needs:
+        anchor = "rater" if items else "item"
+        needs[anchor] = Need(_USUAL_NAMES[anchor], anchor)
+    needs |= {role: Need([name], role) for role, name in given.items() if name}
+    table = _without_qualtrics_headers(read_table(path, needs, sheet, encoding))
+    roles = {role: table.columns.get(role) or table.find(*_USUAL_NAMES[role]) for role in given}
+    if raters:
+        roles["rater"] = None
+    item_columns = [column for role, column in table.columns.items() if role.startswith("item")]
+
+    layout, columns = _rating_columns(table, value, raters, items, roles["rater"])
+    for column in columns:
+        cells = table.frame[column]
+        if isinstance(cells.dtype, pd.StringDtype):
+            table.frame[column] = cells.str.replace(_LABEL_STUDIO_RATING, r"\1", regex=True)
+    blocks = _blocks(table, layout, columns, roles.pop("criterion"))
+
+    described = {role: table.ids(column) for role, column in roles.items() if column}
+    if item_columns:
+        described["item"] = joined_ids(table, item_columns)
+    if (rejected := rejected_rows(table)) is not None:
+        described["rejected"] = rejected
+    used = {*columns, *roles.values(), *(item_columns if len(item_columns) == 1 else [])}
+    for column in (column for column in table.frame if column not in used):
+        name = table.canonical(column)
+        if column != table.columns.get("criterion", table.find("criterion")):
+            taken = name in (*described, "item", "rater", "criterion", "value", "rejected")
+            described[f"{name}_original" if taken else name] = table.inferred(column)
+    return long_ratings(table, blocks, described, Rules(scale, duplicates, off_scale))
+
+
+def _rating_columns(
+    table: Table, value: list[str], raters: list[str], items: list[str], rater_column: str | None
+) -> tuple[str, list[str]]:
+    """The columns that hold ratings, and what each stands for: criterion, rater or item."""
+    header = list(table.frame)
+    for layout, option, names in [
+        ("criterion", "value", value),
+        ("rater", "raters", raters),
+        ("item", "items", items),
+    ]:
+        if names:
+            needs = {name: Need(spellings(name), option) for name in names}
+            return layout, list(resolve(header, needs, table.name).values())
+    criteria = [column for column in header if criterion_name(column) in STORIUM_CRITERIA]
+    by_rater = [column for column in header if _RATER_COLUMN.fullmatch(plain(column))]
+    single = table.find(*_USUAL_NAMES["value"])
+    if not rater_column and len(by_rater) > 1:
+        return "rater", by_rater
+    if criteria and not table.find("value"):
+        return "criterion", criteria
+    if single:
+        return "criterion", [single]
+    raise InputError(
+        f"{table.name}: no column 'value' among {listing(header)}. Name the ratings with "
+        'value="..." or, if each column is a criterion, a rater or an item, with value=[...], '
+        "raters=[...] or items=[...]."
+    )
+
+
+def _blocks(table: Table, layout: str, columns: list[str], criterion: str | None) -> list[Block]:
+    if criterion and layout == "criterion" and len(columns) > 1:
+        raise InputError(
+            f"{table.name}: both {listing([criterion])} and the columns {listing(columns)} name "
+            "criteria. Give one column as value=, or give them as raters=."
+        )
+    shares = {"": np.arange(len(table.frame))}
+    if criterion:
+        labels = table.ids(criterion)
+        if labels.isna().any():
+            table.refuse(criterion, labels.isna(), "names no criterion. Fill it in.")
+        keys = labels.map({name: label_key(criterion_name(name)) for name in labels.unique()})
+        groups = labels.groupby(keys.to_numpy(), sort=False).indices.values()
+        shares = {criterion_name(labels.iloc[rows[0]]): rows for rows in groups}
+    blocks = []
+    for column in columns:
+        usual = plain(column) if plain(column) in _USUAL_NAMES["value"] else criterion_name(column)
+        heading = {} if layout == "criterion" else {layout: column}
+        for name, rows in shares.items():
+            blocks.append(Block(column, name or ("value" if heading else usual), rows, heading))
+    return blocks
+
+
+def _without_qualtrics_headers(table: Table) -> Table:
+    """Qualtrics puts the questions' text and their import ids under the header."""
+    for row in range(min(2, len(table.frame))):
+        if str(table.frame.iloc[row, 0]).startswith('{"ImportId"'):
+            return replace(table, frame=table.frame[row + 1 :], places=table.places[row + 1 :])
+    return table

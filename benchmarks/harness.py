@@ -48,14 +48,15 @@ def python(code):
 def peak_memory(job, setup, work, limit_gb):
     """The peak resident size of a fresh process, its input included."""
     code = f"""
-import resource, sys, time
+import re, sys, time
 sys.path.insert(0, {sys.path[0]!r})
 import storylab as sl
 {setup}
 start = time.perf_counter()
 {work}
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-print(time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e9)
+# Linux's own count: getrusage would include the parent's peak from before the fork.
+peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+print(time.perf_counter() - start, int(peak) * 1024 / 1e9)
 """
     seconds, peak = map(float, python(code).stdout.split())
     return Result(

@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-SUITES = ["edit_metrics", "correlations"]
+SUITES = ["edit_metrics", "correlations", "agreement"]
 
 if __name__ == "__main__":
     print("| Job | Peer | storylab | Result | Target |\n|:--|:--|--:|--:|--:|")

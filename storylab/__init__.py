@@ -8,7 +8,7 @@ from storylab.errors import DownloadError, InputError, NotebookError
 __version__ = "0.1.0"
 
 # Names load on first use, so that importing storylab does not import pandas or Numba.
-_SUBPACKAGES = ["datasets", "report"]
+_SUBPACKAGES = ["datasets", "parameters", "report"]
 _HOMES = {
     "adjusted_means": "ratings.severity",
     "agreement": "ratings.agreement",
@@ -41,7 +41,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
-    from storylab import datasets, report
+    from storylab import datasets, parameters, report
     from storylab.correlation.compare import compare_metrics
     from storylab.correlation.correlate import correlate
     from storylab.correlation.williams import williams_test
@@ -83,6 +83,7 @@ __all__ = [
     "dawid_skene",
     "mean_scores",
     "noise_ceiling",
+    "parameters",
     "plan_study",
     "pseudonymize",
     "rater_quality",

@@ -29,12 +29,19 @@ def map_chunks(
     from joblib.parallel import get_active_backend
     from tqdm import tqdm
 
-    # Freeing one large block makes glibc keep freed memory for reuse. Without this, threads
-    # hand their scratch arrays back after every piece and spend a third of their time paging.
-    np.empty(_LARGEST_KEPT_BLOCK, np.uint8)
+    keep_freed_memory()
     _, configured_jobs = get_active_backend()
     parallel = Parallel(n_jobs=configured_jobs or -1, prefer="threads", return_as="generator")
     # The Dask backend hashes the function and hangs if it cannot; a partial always hashes.
     task = delayed(partial(work))
     results = parallel(task(piece) for piece in pieces)
     yield from tqdm(results, desc=description, total=len(pieces), delay=QUIET_SECONDS, leave=False)
+
+
+def keep_freed_memory() -> None:
+    """Freeing one large block makes glibc keep freed memory for reuse.
+
+    Without it, scratch arrays of a few megabytes go back to the system after every use, and a
+    third of the time is spent on getting them again.
+    """
+    np.empty(_LARGEST_KEPT_BLOCK, np.uint8)

@@ -72,3 +72,65 @@ def test_equal_metrics_differ_by_chance_alone(shape, cluster):
 def test_means_of_uneven_clusters():
     frame = studies(15, 12, 0.4).query("row <= unit")
     assert_covers(sl.mean_scores(frame, "x", "study", cluster="unit"), 0)
+
+
+@pytest.mark.parametrize("method", TRUTH)
+@pytest.mark.parametrize("n_systems", [4, 6])
+def test_a_handful_of_systems_errs_on_the_wide_side(method, n_systems):
+    found = sl.correlate(studies(n_systems, 1, 0), "x", "y", method, "study", n_boot=100)
+    assert ((found["ci_low"] <= TRUTH[method]) & (TRUTH[method] <= found["ci_high"])).mean() > 0.94
+    assert (found["ci_high"] > found["ci_low"]).all()
+
+
+def crowds(n_items, n_studies=STUDIES, gap=0.0, seed=0):
+    """Each item has three of 30 raters, who differ in severity. Model b is ``gap`` better."""
+    random = np.random.default_rng(seed)
+    study, item, slot = np.indices((n_studies, n_items, 3)).reshape(3, -1)
+    rater = random.random((n_studies, n_items, 30)).argsort()[study, item, slot]
+    value = (
+        random.normal(0, 0.8, (n_studies, n_items))[study, item]
+        + random.normal(0, 0.3, (n_studies, 30))[study, rater]
+        + random.normal(0, 0.7, len(item))
+        + gap * (item % 2)
+    )
+    model = np.where(item % 2, "b", "a")
+    return pd.DataFrame(
+        {"study": study, "item": item, "rater": rater, "model": model, "value": value}
+    )
+
+
+def on_five_points(ratings):
+    return ratings.assign(value=(ratings["value"] + 3).round().clip(1, 5))
+
+
+def population():
+    ratings = on_five_points(crowds(100, 3000, seed=1))
+    return ratings.assign(item=ratings["study"] * 100 + ratings["item"])
+
+
+@pytest.mark.parametrize(
+    "name", ["alpha_ordinal", "alpha_nominal", "fleiss", "gwet_ac2", "percent", "icc1"]
+)
+def test_agreement(name):
+    truth = sl.agreement(population(), name, (1, 5), n_boot=0)["estimate"][0]
+    assert_covers(sl.agreement(on_five_points(crowds(50)), name, (1, 5), "study", 400), truth)
+
+
+def test_equal_conditions_differ_by_chance_alone():
+    ratings = on_five_points(crowds(100)).rename(columns={"study": "criterion"})
+    assert_covers(sl.compare_agreement(ratings, "model", n_boot=400), 0)
+
+
+def test_means_that_allow_for_severity():
+    ratings = crowds(40, STUDIES // 2).rename(columns={"study": "criterion"})
+    assert_covers(sl.adjusted_means(ratings), 0)
+
+
+@pytest.mark.parametrize("n_raters", [1, 3])
+def test_a_planned_study_has_its_power(n_raters):
+    pilot = crowds(100, 100, gap=1, seed=2).eval("item = study * 100 + item")
+    n_items = int(sl.plan_study(pilot, 0.4, [n_raters], n_boot=0)["items"][0])
+    ratings = crowds(2 * n_items, 1000, gap=0.4).groupby(["study", "item"]).head(n_raters)
+    tests = sl.compare_models(ratings.rename(columns={"study": "criterion"}))
+    print(f"power {(tests['p'] < 0.05).mean():.3f} with {n_items} items")
+    assert 0.76 <= (tests["p"] < 0.05).mean() <= 0.85

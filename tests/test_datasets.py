@@ -133,3 +133,19 @@ def test_a_lone_string_is_a_list_of_names():
         "fluency",
         "likability",
     ]
+
+
+def test_no_metric_is_lost_or_invented(write):
+    scores = sl.datasets.sample_metrics().drop(columns="coherence")
+    study = sl.datasets.metric_study(scores=write("a.csv", scores.to_csv()), criteria="relevance")
+    assert study.metrics == ["close", "loose", "inverse", "noise", "judge"]
+    scores["close"] = ["error", *scores["close"][1:]]
+    with pytest.raises(sl.InputError, match="line 2, column 'close': 'error'"):
+        sl.datasets.metric_study(scores=write("a.csv", scores.to_csv()), criteria="relevance")
+
+
+def test_one_unknown_writer_does_not_end_clustering(write):
+    text = "writer_id,generated,edited,fluency\nw1,a,b,1\nw1,a,b,2\nw2,a,b,3\n,a,b,4\n"
+    study = sl.datasets.edit_study(edits=write("e.csv", text))
+    assert study.edits[study.cluster].nunique() == 3
+    assert "own cluster" in study.overview()["note"][0]

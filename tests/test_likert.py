@@ -69,3 +69,20 @@ def test_degenerate_groups_say_why():
 def test_an_off_scale_rating_is_refused():
     with pytest.raises(sl.InputError, match="row 1: -1 is off the scale 1 to 5"):
         sl.mean_scores(pd.DataFrame({"r": [3, -1]}), "r", scale=(1, 5))
+
+
+def test_each_criterion_is_binned_by_itself():
+    frame = pd.DataFrame(
+        {"low": [1, 2, 3] * 10, "high": [3, 4, 5] * 10, "fine": np.arange(30) * 3.3}
+    )
+    found = sl.rating_distribution(frame, list(frame)).groupby("criterion")["value"].agg(list)
+    assert found["low"] == found["high"] == [1, 2, 3, 4, 5]
+    assert len(found["fine"]) == 10
+
+
+def test_long_ratings_leave_out_rejected_work_and_cluster_by_item():
+    batch = sl.datasets.sample_batch()
+    found = sl.mean_scores(batch).set_index("criterion").loc["fluency"]
+    kept = batch.query("criterion == 'fluency' and not rejected").rename(columns={"value": "r"})
+    expected = sl.mean_scores(kept, "r", cluster="item").iloc[0]
+    assert tuple(found[["mean", "ci_low", "n"]]) == tuple(expected[["mean", "ci_low", "n"]])

@@ -169,7 +169,7 @@ def test_ratings_of_no_edit_are_counted(write):
             "line 4, column 'tone': 'good'",
         ),
         ("id,fluency\nq,1\n", "no 'id' matches"),
-        ("key,fluency\n7,1\n", "no column 'id'.*on="),
+        ("key,fluency\n7,1\n", "no column 'suggestion_id'.*on="),
         ("id,likability\nx,5\n", "'likability' differs"),
     ],
 )
@@ -196,7 +196,7 @@ TOP = "generated,edited,fluency\n"
         ("a.csv", TOP + "a,b,9\n", "line 2, column 'fluency': '9' is off the scale", "scale="),
         ("a.csv", TOP + 'a,b,"1,250"\n', "line 2, column 'fluency'", "thousands"),
         ("a.csv", TOP + "a,b, and c,4\n", "line 2: 4 cells under a header of 3", "in quotes"),
-        ("a.csv", TOP + "a,b,1\ncut o", "line 3: 1 cells", "Add the missing"),
+        ("a.csv", TOP + "a,b,1\nlost,5", "line 3: 2 cells", "Add the missing"),
         ("a.csv", TOP + 'a,"b,4\nc,d,5\n', "line 2: the row cannot be split", "Close its quotes"),
         ("a.csv", TOP + "a,b,1\nTotal,,1\n", "line 3: 'Total' marks a summary row", "Delete it"),
         ("a.csv", TOP + ",,(1-5)\na,b,1\n", "line 2: the row is empty", "Delete it"),
@@ -263,3 +263,77 @@ def test_read_scores(write):
     path = write("s.csv", "System;Task;Human;BLEU\na;01;3,5;0,25\n")
     found = sl.read_scores(path, "human", ids=["system", "task"])
     assert found.iloc[0].to_dict() == {"system": "a", "task": "01", "human": 3.5, "BLEU": 0.25}
+
+
+@pytest.mark.parametrize(
+    "ratings",
+    [
+        "id,suggestion_id,fluency\n7,x,1\nx,7,5\n",
+        "id,suggestion_id,type,response\n7,x,fluency,1\nx,7,fluency,5\n",
+    ],
+)
+def test_a_ratings_tables_own_id_is_not_the_key(write, ratings):
+    found = sl.read_edits(CLEAN, ratings=write("r.csv", ratings))
+    np.testing.assert_array_equal(found["fluency"], [np.nan, 5, 1])
+
+
+def test_keys_of_different_names(write):
+    edits, ratings = CLEAN.assign(suggestion_id=list("abc")), write("r.csv", "id,fluency\nb,2\n")
+    with pytest.raises(sl.InputError, match="could be the edits' id or their suggestion_id"):
+        sl.read_edits(edits, ratings=ratings)
+    assert sl.read_edits(edits, ratings=ratings, on=("suggestion_id", "id"))["fluency"][1] == 2
+
+
+@pytest.mark.parametrize(
+    "ratings",
+    [
+        ",id,model_name,criterion,value\n0,7,m,fluency,2\n1,7,m,style,3\n",
+        ",id,model_name,type,fluency,style,score\n0,7,m,pilot,2,3,9\n",
+    ],
+)
+def test_a_ratings_table_keeps_what_it_says_of_a_suggestion(write, ratings):
+    edits = write("e.csv", CLEAN.drop(columns="model").to_csv())
+    study = sl.datasets.edit_study(edits=edits, ratings=write("r.csv", ratings))
+    assert study.edits.loc[1, ["model", "fluency", "style"]].tolist() == ["m", 2, 3]
+    assert "style" in study.criteria
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("generated,user_text,edited\na,b,c\n", "'edited', 'user_text' could each be"),
+        ("generated,final,edited\na,b,True\nc,d,False\n", "'edited' holds flags"),
+    ],
+)
+def test_a_flag_is_never_scored_as_text(write, text, message):
+    with pytest.raises(sl.InputError, match=message):
+        sl.read_edits(write("a.csv", text))
+
+
+def test_quotes_in_plain_tsv_never_join_rows(write):
+    found = sl.read_edits(write("a.tsv", 'generated\tedited\n"Run, she said\tRun\nand go"\tgo\n'))
+    assert found["edited"].tolist() == ["Run", "go"]
+
+
+def test_ordinary_oddities_are_read(write):
+    found = sl.read_edits(write("a.csv", "generated,edited,rating,fluency\n,,PG,1\na,b,R,2\n"))
+    assert found.to_numpy().tolist() == [["", "", "PG", 1], ["a", "b", "R", 2]]
+    indexed = write("a.parquet", CLEAN.set_index("id", drop=False).to_parquet())
+    pd.testing.assert_frame_equal(sl.read_edits(indexed), CLEAN)
+
+
+def test_one_workbook_for_edits_and_ratings(tmp_path):
+    sheets = {
+        "edits": [["id", "generated", "edited"], [1, "a", "b"]],
+        "marks": [["id", "fluency"], [1, 4]],
+    }
+    path = workbook(tmp_path / "a.xlsx", **sheets)
+    with pytest.raises(sl.InputError, match="ratings_sheet="):
+        sl.read_edits(path, ratings=path)
+    assert sl.read_edits(path, ratings=path, ratings_sheet="marks")["fluency"][0] == 4
+
+
+def test_a_formula_without_a_value_is_not_an_empty_cell(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[["generated", "edited"], ["a", "=1+1"]])
+    with pytest.raises(sl.InputError, match="cell B2: a formula has no saved value"):
+        sl.read_edits(path)

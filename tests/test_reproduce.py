@@ -13,7 +13,8 @@ import papermill
 import pytest
 
 import storylab as sl
-from storylab.reproduce.notebook import convert, declared_parameters, find_notebooks
+from storylab.parameters import convert
+from storylab.reproduce.notebook import declared_parameters, find_notebooks
 from storylab.reproduce.publish import publish
 
 BIN = Path(sys.executable).parent
@@ -97,7 +98,7 @@ def test_the_sample_report(tmp_path):
         ".ipynb",
     }
     for path in out.rglob("*"):
-        if path.suffix in (".csv", ".md", ".tex", ".svg"):
+        if path.suffix in (".csv", ".md", ".tex", ".svg") and path.stem != "published":
             assert "synthetic sample" in path.read_text().lower(), path
         if path.is_file():
             assert not re.search(rb"storylab-\w{8}/", path.read_bytes()), path
@@ -255,3 +256,22 @@ def test_importing_storylab_loads_nothing_heavy():
     code = "import sys, storylab.cli; print({'pandas', 'numpy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
     assert all(hasattr(sl, name) for name in sl.__all__)
+
+
+def test_private_data_never_lands_in_the_open_report(probe):
+    assert sl.run_report(probe, data="open") == Path("reports/custom/index.html")
+    assert not Path("reports/open").exists()
+
+
+def test_a_crowd_report_shows_no_worker_id(checks, tmp_path):
+    batch = checks / "mturk-strap" / "batch_results.csv"
+    sl.run_report("storium_table6", out=tmp_path, parameters={"batch": batch, "n_boot": 50})
+    times = pd.read_csv(tmp_path / "storium_table6/tables/times.csv")
+    assert times["median"].tolist() == [133, 9]
+    assert b"rater-01" in (tmp_path / "storium_table6/tables/workers.csv").read_bytes()
+    texts = [
+        re.sub(rb"base64,[^\"]+", b"", text)
+        for name, text in snapshot(tmp_path).items()
+        if name.suffix != ".pdf"
+    ]
+    assert not re.search(rb"W00\d\d", b"".join(texts))

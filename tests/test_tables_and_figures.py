@@ -116,3 +116,16 @@ def test_published_figures_are_marked_and_gaps_stay_blank():
     assert rows["USER"][:3] == ["15.6", "9.9", f"{100 * means['mean'][1]:.1f}"]
     assert rows["USER with fluency"][:2] == ["", ""]
     assert table.data.query("provenance == 'published'")["estimate"].count() == 2
+
+
+def test_a_table_of_raters_gets_pseudonyms():
+    table = sl.report.plain_table(sl.work_times(sl.datasets.sample_batch()))
+    assert "SYNTHETIC-W" not in table.to_csv() + table.to_html()
+    assert table.rows[0][0].text == "rater-01"
+
+
+def test_a_results_own_settings_win_in_its_signature():
+    edits = sl.datasets.sample_edits()
+    page = sl.report.Page("mine")
+    page.uses(sl.score_edits(edits, stopwords=[], variant="storium"))
+    assert "user=exact" in page.table("t", sl.sentence_survival(edits), "Kept.").html

@@ -143,7 +143,7 @@ class _Job:
             permutation_p = swap_test(
                 self._swapper(level), n_units, self.n_perm, self.seed, 4 * level.n, self.alternative
             )
-        few = intervals.few_units_note(level.n_units[0], self.cluster)
+        few = intervals.few_units_note(level.n_units[0], self.cluster or self.design.level)
         return {
             "r_a": r_a,
             "r_b": r_b,

@@ -132,9 +132,35 @@ class _Job:
 
     def _interval(self, level: Level, estimate: float) -> intervals.Inference:
         resamples = bootstrap(level.resampled, level.n_units, self.n_boot, self.seed, level.cost)
-        return intervals.fisher_inference(
+        if self.design.level == "prompt":
+            # A mean of correlations, on the scale of its t test.
+            found = intervals.bootstrap_inference(estimate, resamples[:, 0], level.evidence)
+            return found._replace(low=np.maximum(found.low, -1), high=np.minimum(found.high, 1))
+        found = intervals.fisher_inference(
             estimate, resamples[:, 0], level.n, level.evidence, level.wants_percentiles
         )
+        perfect_ranking = self.design.method != "pearson" and abs(estimate) == 1
+        if self.design.resample != "prompts" and (level.n < intervals.FEW_UNITS or perfect_ranking):
+            low, high = _normal_theory_interval(estimate, level.n, self.design.method)
+            note = f"only {level.n} points" if level.n < intervals.FEW_UNITS else ""
+            return intervals.Inference(
+                np.fmin(found.low, low), np.fmax(found.high, high), found.p, note
+            )
+        return found
+
+
+def _normal_theory_interval(estimate: float, n: int, method: str) -> tuple[float, float]:
+    """For when resamples show too little: of a few points, or of two rankings that agree.
+
+    The variances of Fisher's z for ranks are those of Fieller, Hartley and Pearson (1957).
+    """
+    variance, lost = {"pearson": (1, 3), "spearman": (1.06, 3), "kendall": (0.437, 4)}[method]
+    if n <= lost:
+        return -1, 1
+    shrink = 1 - 1e-12 if method == "pearson" else 1 - 1 / n
+    margin = intervals.t_inference(0, np.sqrt(variance / (n - lost)), np.inf).high
+    low, high = np.tanh(np.arctanh(shrink * estimate) + np.array([-margin, margin])) / shrink
+    return max(low, -1), min(high, 1)
 
 
 def _independent_p(points: np.ndarray, estimate: float, method: str) -> float:

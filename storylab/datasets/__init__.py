@@ -6,7 +6,6 @@ from storylab.datasets.edit_studies import edit_study
 from storylab.datasets.hanna import hanna, hanna_ratings
 from storylab.datasets.lamp import lamp
 from storylab.datasets.metric_studies import metric_study
-from storylab.datasets.parameters import split_names
 from storylab.datasets.published import published
 from storylab.datasets.sample import sample_batch, sample_edits, sample_metrics
 
@@ -21,6 +20,5 @@ __all__ = [
     "sample_batch",
     "sample_edits",
     "sample_metrics",
-    "split_names",
     "storium_stopwords",
 ]

@@ -9,10 +9,11 @@ import pandas as pd
 
 from storylab.datasets import sample
 from storylab.datasets.hanna import hanna_ratings, hanna_source
-from storylab.datasets.parameters import DATA_CHOICES, Names, chosen, split_names
 from storylab.datasets.source import Source
 from storylab.errors import InputError, check_choice
+from storylab.parameters import DATA_CHOICES, Names, as_names
 from storylab.readers.criteria import criterion_name
+from storylab.readers.header import match_names
 from storylab.readers.mturk import read_mturk
 from storylab.readers.ratings import read_ratings
 from storylab.stats.columns import has_ordered_labels
@@ -74,10 +75,14 @@ def crowd_study(
 ) -> CrowdStudy:
     """Load the user's Turk ``batch`` or table of ``ratings``; without one, the sample or HANNA."""
     check_choice("data", data, DATA_CHOICES)
-    item, criteria, words = (split_names(names) for names in (item, criteria, words))
+    item, criteria, words = (
+        as_names("item", item),
+        as_names("criteria", criteria),
+        as_names("words", words),
+    )
     options: dict[str, Any] = {
         "condition": condition or None,
-        "scale": _declared(split_names(scale)),
+        "scale": _declared(as_names("scale", scale)),
         "duplicates": duplicates,
         "off_scale": off_scale,
     }
@@ -100,9 +105,9 @@ def crowd_study(
             frame, source = sample.sample_batch(), sample.sample_source(sample.BATCH)
             words = words or ["Input.n_words"]
         wanted = [criterion_name(name) for name in criteria]
-        frame = frame[
-            frame["criterion"].isin(chosen("criteria", wanted, list(frame["criterion"].unique())))
-        ]
+        offered = list(frame["criterion"].unique())
+        wanted = match_names(wanted, offered, f"The criteria of the {data} data")
+        frame = frame[frame["criterion"].isin(wanted or offered)]
 
     counts = {
         "off-scale": frame.attrs.get("n_off_scale"),
@@ -113,10 +118,10 @@ def crowd_study(
     if others:
         notes.append(f"questions of text are left out: {', '.join(others)}")
     if model:
-        frame["model"] = frame[chosen("model", [model], list(frame))[0]]
+        frame["model"] = frame[match_names([model], list(frame), "The parameter model")[0]]
     for name in ("condition", "model"):
         frame[name] = frame[name].astype("str").fillna("(missing)") if name in frame else "all"
-    words = chosen("words", words, list(frame)) if words else []
+    words = match_names(words, list(frame), "The parameter words")
     return CrowdStudy(
         pseudonymize(frame) if "rater" in frame else frame, ordered, words, source, notes
     )

@@ -9,12 +9,14 @@ import pandas as pd
 from storylab.datasets import sample
 from storylab.datasets.download import open_file
 from storylab.datasets.lamp import lamp, lamp_source
-from storylab.datasets.parameters import DATA_CHOICES, Names, split_names, split_scale
 from storylab.datasets.source import Source
 from storylab.errors import InputError, check_choice, listing
+from storylab.parameters import DATA_CHOICES, Names, as_ends, as_names
 from storylab.readers.criteria import STORIUM_CRITERIA, USUAL_CRITERIA, criterion_name
 from storylab.readers.edits import read_edits
 from storylab.readers.header import Need, find_column, resolve
+
+_CLUSTERS = ("writer", "writer_id", "author", "author_id", "story", "story_id")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class EditStudy:
     cluster: str | None
     scale: tuple[float, float] | None
     source: Source
+    notes: list[str]
 
     def overview(self) -> pd.DataFrame:
         """What each model has, and what it lacks."""
@@ -41,10 +44,7 @@ class EditStudy:
         overview = counts.groupby(edits["model"]).sum()
         if self.cluster:
             overview.insert(1, "clusters", edits.groupby("model")[self.cluster].nunique())
-        overview = overview.reset_index()
-        unmatched = edits.attrs.get("unmatched_ratings")
-        note = f"{unmatched} rows of ratings match no edit and are left out" if unmatched else ""
-        return overview.assign(note=note)
+        return overview.reset_index().assign(note="; ".join(self.notes))
 
 
 def edit_study(
@@ -60,6 +60,7 @@ def edit_study(
     cluster: str = "",
     on: str = "",
     sheet: str = "",
+    ratings_sheet: str = "",
     variant: str = "exact",
 ) -> EditStudy:
     """Load the user's ``edits`` file or, without one, the sample or LAMP.
@@ -67,8 +68,8 @@ def edit_study(
     An empty argument takes the dataset's own default. ``cluster="none"`` turns clustering off.
     """
     check_choice("data", data, DATA_CHOICES)
-    wanted = split_names(criteria)
-    ends = split_scale(scale, "scale") if scale else None
+    wanted = as_names("criteria", criteria)
+    ends = as_ends("scale", scale) if scale else None
     if edits:
         frame = read_edits(
             edits,
@@ -79,10 +80,12 @@ def edit_study(
             criteria=wanted,
             scale=ends,
             sheet=sheet or None,
+            ratings_sheet=ratings_sheet or None,
         )
         source = Source.own(filter(None, [edits, ratings]))
-        usual = [name for name in USUAL_CRITERIA if name in frame]
-        usual_cluster = find_column(frame, ["writer", "author", "story"], str(edits))
+        likely = dict.fromkeys([*USUAL_CRITERIA, *frame.attrs.get("joined_ratings", [])])
+        usual = [name for name in likely if name in frame.select_dtypes("number")]
+        usual_cluster = find_column(frame, _CLUSTERS, str(edits))
     elif ratings or generated or edited or on or sheet or scale:
         raise InputError("Those parameters describe a file of your own. Give its path as edits.")
     elif data == "open":
@@ -102,7 +105,7 @@ def edit_study(
         return resolve(list(frame), {name: Need([criterion_name(name)], option)}, where)[name]
 
     names = [column(name, "criteria") for name in wanted] or usual
-    if not names:
+    if frame[names].isna().all(axis=None):
         raise InputError(
             f"{where}: no ratings found among {listing(frame)}. Name their columns with the "
             "parameter criteria, or give a file of them as ratings."
@@ -110,11 +113,16 @@ def edit_study(
     if model:
         frame["model"] = frame[column(model, "model")]
     frame["model"] = frame["model"].astype("str").fillna("(missing)") if "model" in frame else "all"
+    notes = []
+    if unmatched := frame.attrs.get("unmatched_ratings"):
+        notes.append(f"{unmatched} rows of ratings match no edit and are left out")
     if cluster:
         usual_cluster = None if cluster.lower() == "none" else column(cluster, "cluster")
-    elif usual_cluster and (
-        frame[usual_cluster].isna().any() or frame[usual_cluster].nunique() < 2
-    ):
-        # Clustering that nobody asked for must not cost rows or intervals.
+    elif usual_cluster and frame[usual_cluster].nunique() < 2:
+        notes.append(f"rows are not clustered, since there is only one {usual_cluster}")
         usual_cluster = None
-    return EditStudy(frame, names, usual_cluster, ends, source)
+    if usual_cluster and (unknown := frame[usual_cluster].isna()).any():
+        own_names = "(unknown) " + pd.Series(range(len(frame)), frame.index).astype("str")
+        frame[usual_cluster] = frame[usual_cluster].astype("str").fillna(own_names)
+        notes.append(f"{unknown.sum()} rows with no {usual_cluster} are each their own cluster")
+    return EditStudy(frame, names, usual_cluster, ends, source, notes)

@@ -11,6 +11,7 @@ from storylab.datasets.download import open_file
 from storylab.datasets.source import Source
 from storylab.readers.header import Need
 from storylab.readers.table import read_table
+from storylab.stats.scale import Scale
 
 CRITERIA = {
     "Relevance": "RE",
@@ -86,7 +87,7 @@ def hanna_ratings(include_human: bool = True) -> pd.DataFrame:
 
 def hanna_source() -> Source:
     credit = "Chhun et al., COLING 2022 and TACL 2024 (MIT)."
-    return Source("computed from HANNA", credit, (_file(),))
+    return Source("computed from HANNA", credit, (_file(),), public=True)
 
 
 def _file() -> Path:
@@ -98,7 +99,7 @@ def _remove_failure_codes(stories: pd.DataFrame) -> dict[str, int]:
     for judge in JUDGES:
         for instruction in range(1, 5):
             names = [f"{judge} {code} {instruction}" for code in CRITERIA.values()]
-            failed = (stories[names] < SCALE[0]) | (stories[names] > SCALE[1])
+            failed = Scale.of(SCALE).excludes(stories[names])
             stories[names] = stories[names].mask(failed)
             stories.loc[failed.any(axis=1), f"{judge} AVG {instruction}"] = np.nan
             counts |= {name: int(count) for name, count in failed.sum().items() if count}

@@ -42,7 +42,7 @@ def lamp() -> pd.DataFrame:
 
 def lamp_source() -> Source:
     credit = "Chakrabarty, Laban and Wu, CHI 2025 (BSD-3-Clause)."
-    return Source("computed from LAMP", credit, _files())
+    return Source("computed from LAMP", credit, _files(), public=True)
 
 
 def _files() -> tuple[Path, ...]:

@@ -8,14 +8,17 @@ import pandas as pd
 
 from storylab.datasets import sample
 from storylab.datasets.hanna import CRITERIA, JUDGES, SCALE, hanna, hanna_ratings, hanna_source
-from storylab.datasets.parameters import DATA_CHOICES, Names, chosen, split_names, split_scale
 from storylab.datasets.source import Source
 from storylab.errors import InputError, check_choice, listing
+from storylab.parameters import DATA_CHOICES, Names, as_ends, as_names
 from storylab.readers.criteria import spellings
-from storylab.readers.header import find_column
+from storylab.readers.header import find_column, is_unnamed, match_names
 from storylab.readers.ratings import read_ratings
 from storylab.readers.scores import read_scores
 from storylab.stats.columns import numbers
+from storylab.stats.scale import Scale
+
+_NO_RATINGS = pd.DataFrame(columns=["item", "criterion", "value"])
 
 
 @dataclass(frozen=True)
@@ -47,47 +50,37 @@ def metric_study(
     codes, which are counted and made missing.
     """
     check_choice("data", data, DATA_CHOICES)
-    criteria, metrics, judges = (split_names(names) for names in (criteria, metrics, judges))
-    low, high = split_scale(judge_scale, "judge_scale")
-    judge_columns = None
+    criteria, metrics, judges = (
+        as_names("criteria", criteria),
+        as_names("metrics", metrics),
+        as_names("judges", judges),
+    )
+    scale = Scale.of(as_ends("judge_scale", judge_scale))
+    judge_columns = {}
     if scores:
         if not criteria:
-            raise InputError(
-                f"{scores}: name its human rating columns with the parameter criteria."
-            )
-        frame = read_scores(scores, [*criteria, *metrics, *judges], [system, prompt])
+            raise InputError(f"{scores}: name its human ratings with the parameter criteria.")
+        named = [*criteria, *metrics, *judges]
+        frame = read_scores(scores, named, [system, prompt], strict=not metrics)
         source = Source.own(filter(None, [scores, ratings]))
-        singles = (
-            read_ratings(ratings)
-            if ratings
-            else pd.DataFrame(columns=["item", "criterion", "value"])
-        )
-        metrics = metrics or [
-            name for name in frame.select_dtypes("number") if name not in criteria
-        ]
-    elif ratings:
-        raise InputError("ratings goes with a file of your own. Give its path as scores.")
+        singles = read_ratings(ratings) if ratings else _NO_RATINGS
+        metrics = metrics or _numeric_columns(frame, criteria)
+    elif ratings or judges or (system, prompt, scale.points) != ("system", "prompt", SCALE):
+        raise InputError("Those parameters describe a file of your own. Give its path as scores.")
     elif data == "open":
+        frame, source = hanna(clean=False), hanna_source()
         singles = hanna_ratings(include_human=False)
-        frame, source, (low, high) = hanna(clean=False), hanna_source(), SCALE
-        system, prompt = "system", "prompt"
-        criteria = chosen("criteria", criteria, list(CRITERIA))
-        metrics = chosen("metrics", metrics, [*frame.attrs["metrics"], *JUDGES])
-        judges = [name for name in JUDGES if name in [*metrics, *judges]]
-        # Each judge rated each criterion; the first of its four instructions is the plainest.
+        criteria = _chosen(criteria, list(CRITERIA), "HANNA's criteria")
+        metrics = _chosen(metrics, [*frame.attrs["metrics"], *JUDGES], "HANNA's metrics")
+        judges = [name for name in JUDGES if name in metrics]
+        # Each judge rated each criterion, under four instructions.
         judge_columns = {(j, c): f"{j} {CRITERIA[c]} 1" for j in judges for c in criteria}
     else:
-        frame, source = (
-            sample.sample_metrics(),
-            sample.sample_source(sample.METRICS, sample.METRIC_RATINGS),
-        )
-        singles = read_ratings(sample.METRIC_RATINGS)
-        system, prompt, (low, high) = "system", "prompt", (1, 5)
-        criteria = chosen("criteria", criteria, sample.METRIC_CRITERIA)
-        offered = [
-            name for name in frame.select_dtypes("number") if name not in sample.METRIC_CRITERIA
-        ]
-        metrics = chosen("metrics", metrics, offered)
+        frame, singles = sample.sample_metrics(), read_ratings(sample.METRIC_RATINGS)
+        source = sample.sample_source(sample.METRICS, sample.METRIC_RATINGS)
+        criteria = _chosen(criteria, sample.METRIC_CRITERIA, "The sample's criteria")
+        offered = _numeric_columns(frame, sample.METRIC_CRITERIA)
+        metrics = _chosen(metrics, offered, "The sample's metrics")
         judges = ["judge"] if "judge" in metrics else []
 
     metrics = list(dict.fromkeys([*metrics, *judges]))
@@ -105,24 +98,34 @@ def metric_study(
         part = {"system": frame[system], "prompt": frame[prompt], "criterion": criterion}
         part["human"] = frame[criterion]
         for name in metrics:
-            values = pd.Series(numbers(frame, (judge_columns or {}).get((name, criterion), name)))
+            values = pd.Series(numbers(frame, judge_columns.get((name, criterion), name)))
             if name in judges:
-                failed = (values < low) | (values > high)
+                failed = scale.excludes(values.to_numpy())
                 failures[name].append(int(failed.sum()))
                 values = values.mask(failed)
             part[name] = values
         parts.append(pd.DataFrame(part))
     counts = [[name, *found, len(frame)] for name, found in failures.items()]
     off_scale = pd.DataFrame(counts, columns=["judge", *criteria, "stories"])
-    spelled = {
-        name: find_column(criteria, spellings(name), "criteria")
-        for name in singles["criterion"].unique()
-    }
+    singles = _matching_criteria(singles, criteria, str(ratings))
+    return MetricStudy(pd.concat(parts, ignore_index=True), metrics, off_scale, singles, source)
+
+
+def _chosen(wanted: list[str], offered: list[str], where: str) -> list[str]:
+    return match_names(wanted, offered, where) or offered
+
+
+def _numeric_columns(frame: pd.DataFrame, criteria: list[str]) -> list[str]:
+    numeric = frame.select_dtypes("number")
+    return [name for name in numeric if name not in criteria and not is_unnamed(name)]
+
+
+def _matching_criteria(singles: pd.DataFrame, criteria: list[str], where: str) -> pd.DataFrame:
+    """The single ratings of the chosen criteria, under the same names."""
+    names = singles["criterion"].unique()
+    spelled = {name: find_column(criteria, spellings(name), where) for name in names}
     if len(spelled) == len(criteria) == 1:
         spelled = dict.fromkeys(spelled, criteria[0])
     if spelled and not any(spelled.values()):
-        raise InputError(
-            f"{ratings}: its criteria {listing(spelled)} are not among {listing(criteria)}. Rename them."
-        )
-    singles = singles.assign(criterion=singles["criterion"].map(spelled)).dropna(subset="criterion")
-    return MetricStudy(pd.concat(parts, ignore_index=True), metrics, off_scale, singles, source)
+        raise InputError(f"{where}: has {listing(spelled)}, not {listing(criteria)}. Rename them.")
+    return singles.assign(criterion=singles["criterion"].map(spelled)).dropna(subset="criterion")

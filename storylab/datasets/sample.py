@@ -36,4 +36,4 @@ def sample_batch() -> pd.DataFrame:
 
 def sample_source(*files: Path) -> Source:
     credit = "Made up by a seeded script. It describes no real model, writer or rater."
-    return Source("synthetic sample", credit, files)
+    return Source("synthetic sample", credit, files, public=True)

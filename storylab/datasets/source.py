@@ -1,9 +1,10 @@
 """Where a table's numbers came from."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+
+from storylab.resources import sha256
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Source:
     provenance: str
     credit: str = ""
     files: tuple[Path, ...] = ()
+    public: bool = False
 
     @classmethod
     def own(cls, paths: Iterable[str | Path]) -> "Source":
@@ -20,9 +22,4 @@ class Source:
         return cls("computed from " + " and ".join(file.name for file in files), files=files)
 
     def hashes(self) -> list[dict[str, str]]:
-        found = []
-        for path in self.files:
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()
-            found.append({"file": path.name, "sha256": digest})
-        return found
+        return [{"file": path.name, "sha256": sha256(path)} for path in self.files]

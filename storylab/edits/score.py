@@ -9,10 +9,9 @@ import pandas as pd
 from storylab.chunks import map_chunks
 from storylab.edits import ngrams, subsequences
 from storylab.edits.pairs import Chunk, Pairs, split_into_chunks, stopword_texts, tokenize_pairs
-from storylab.edits.user import User
+from storylab.edits.user import User, stopword_name
 from storylab.errors import InputError, check_choice
 from storylab.stats.columns import as_list, signed
-from storylab.text.stopwords import FUNCTION_WORDS
 from storylab.text.utf8 import Texts
 
 NGRAM_ORDERS = {"rouge1": 1, "rouge2": 2, "rouge3": 3, "rouge4": 4}
@@ -43,7 +42,7 @@ def score_edits(
             and rougeW (as Lin 2004 defines it).
         stopwords: replaces USER's list. A matching block of stopwords alone does not count.
         variant: ``"storium"`` gives USER the platform's tokens, autojunk and stopwords, to
-            compare with its published figures. ROUGE is the same in both variants.
+            compare with its published figures. ROUGE keeps storylab's tokens.
         rouge_stopwords: words to remove before ROUGE; ``True`` removes USER's list.
         token_counts: add ``generated_tokens`` and ``edited_tokens``.
 
@@ -57,10 +56,10 @@ def score_edits(
         raise InputError(f"rouge_w_weight must be from 1 to 10, not {rouge_w_weight}.")
     user = User.configure(stopwords, variant)
     removed = None
-    if rouge_stopwords is True:
-        removed = user.stopwords
-    elif rouge_stopwords is not False:
+    if isinstance(rouge_stopwords, Iterable):
         removed = stopword_texts(rouge_stopwords)
+    elif rouge_stopwords:
+        removed = user.stopwords
     scorer = _Scorer(metrics, user, removed, rouge_w_weight)
 
     chunks = split_into_chunks(edits)
@@ -71,11 +70,10 @@ def score_edits(
     scores = pd.DataFrame(values[:-2].T, index=edits.index, columns=names, copy=False)
     if token_counts:
         scores[["generated_tokens", "edited_tokens"]] = values[-2:].T.astype(np.int64)
-    default_list = "platform" if user.like_platform else f"{len(FUNCTION_WORDS)} function words"
     return signed(
         scores,
         user=variant,
-        stopwords=default_list if stopwords is None else "custom",
+        stopwords=stopword_name(stopwords, variant),
         rouge_stopwords="kept" if removed is None else "removed",
         rouge_w_weight=rouge_w_weight if "rougeW" in metrics else None,
     )

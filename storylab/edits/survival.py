@@ -8,7 +8,7 @@ import pandas as pd
 
 from storylab.chunks import map_chunks
 from storylab.edits.pairs import Chunk, split_into_chunks
-from storylab.edits.user import User
+from storylab.edits.user import User, stopword_name
 from storylab.errors import InputError
 from storylab.stats import intervals
 from storylab.stats.columns import (
@@ -68,7 +68,13 @@ def sentence_survival(
                 }
             )
     result = tidy(rows, by, ["position", "kept", "ci_low", "ci_high", "n", "note"])
-    return signed(result, user="exact", interval="95% t", cluster=cluster)
+    return signed(
+        result,
+        user="exact",
+        stopwords=stopword_name(stopwords, "exact"),
+        interval="95% t",
+        cluster=cluster,
+    )
 
 
 def _sentence_shares(user: User, max_position: int, chunk: Chunk) -> pd.DataFrame:

@@ -60,6 +60,13 @@ class User(NamedTuple):
         return Alignment(pairs, *found)
 
 
+def stopword_name(stopwords: Iterable[str] | None, variant: str) -> str:
+    """How a signature names the list."""
+    if stopwords is not None:
+        return "custom"
+    return "platform" if variant == "storium" else f"{len(FUNCTION_WORDS)} function words"
+
+
 def _platform_text(texts: Texts) -> Texts:
     """Rewrite texts so that storylab's tokeniser finds the platform's tokens in them."""
     import pyarrow.compute as pc

@@ -9,6 +9,7 @@ from typing import Any
 import krippendorff
 import numpy as np
 
+from storylab.chunks import keep_freed_memory
 from storylab.ratings.patterns import Patterns, share, weighted_sum
 
 _PACKAGE_CELLS = 10_000_000
@@ -23,8 +24,11 @@ def reported_alpha(patterns: Patterns, level: str) -> float:
     fits = n_values <= _PACKAGE_VALUES and patterns.n_pairable * n_values**2 <= _PACKAGE_CELLS
     if np.isnan(own) or not fits:
         return own
-    counts = patterns.counts.toarray().astype(np.int64)
-    per_item = np.repeat(counts, patterns.frequencies * patterns.pairable, axis=0)
+    # With items as the fastest axis, the package's broadcasts run several times faster.
+    counts = patterns.counts.toarray().T
+    counts = counts.astype(np.min_scalar_type(int(counts.max()) ** 2))
+    per_item = np.repeat(counts, patterns.frequencies * patterns.pairable, axis=1).T
+    keep_freed_memory()
     options: dict[str, Any] = {"value_domain": patterns.values, "level_of_measurement": level}
     return float(krippendorff.alpha(value_counts=per_item, **options))
 

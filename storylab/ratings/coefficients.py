@@ -71,8 +71,10 @@ def set_up(name: str, panel: Panel, patterns: Patterns) -> Coefficient:
     else:
         estimate = float(of_weights(whole)[0])
     if np.isnan(estimate):
-        single = sample.n_pairable == 1 and name.startswith("icc")
-        return undefined(note=f"undefined: {'one item' if single else 'the ratings do not vary'}")
+        why = "the ratings do not vary"
+        if name.startswith("icc") and len(patterns.values) > 1:
+            why = "the items' means do not vary enough"
+        return undefined(note=f"undefined: {why}")
     inferred = name.startswith("gwet") and not panel.declared
     note = "scale taken from the values seen" if inferred else ""
     anova = analyse_variance(name, sample, whole) if name.startswith("icc") else None

@@ -21,15 +21,21 @@ class Consensus(NamedTuple):
 
 
 def dawid_skene(
-    ratings: pd.DataFrame, scale: Declared = None, by: Columns | None = None
+    ratings: pd.DataFrame,
+    scale: Declared = None,
+    by: Columns | None = None,
+    confusion: bool = False,
 ) -> Consensus:
     """Each item's most probable value, and each rater's expected share of such values given.
 
     Needs the ``crowd`` extra. Values are categories: a near miss counts as a miss. A rater's
     interval is Wilson's and takes the consensus as known, so with few ratings it flatters.
+
+    By default each rater has one skill (the one-coin model). ``confusion=True`` fits a whole
+    confusion matrix for each, which needs hundreds of ratings a rater to tell guessers apart.
     """
     try:
-        from crowdkit.aggregation import DawidSkene
+        from crowdkit.aggregation import DawidSkene, OneCoinDawidSkene
     except ImportError:
         raise missing_extra("Dawid-Skene", "crowd") from None
 
@@ -46,9 +52,11 @@ def dawid_skene(
             )
         answers = pd.DataFrame({"task": panel.items, "worker": panel.raters, "label": codes})
         with warnings.catch_warnings():
-            # crowd-kit passes a keyword that pandas 3 deprecates.
-            warnings.filterwarnings("ignore", "The copy keyword")
-            posterior = DawidSkene().fit_predict_proba(answers)
+            # crowd-kit uses keywords that pandas 3 deprecates, which users can do nothing about.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            posterior = (DawidSkene if confusion else OneCoinDawidSkene)().fit_predict_proba(
+                answers
+            )
         posterior = posterior.loc[panel.items, range(len(values))].to_numpy()
         best = values[posterior.argmax(axis=1)]
         each = (
@@ -72,4 +80,11 @@ def dawid_skene(
         tidy(consensus, leading, ["item", "value", "probability", "n"]),
         tidy(competence, leading, ["rater", "estimate", "ci_low", "ci_high", "n"]),
     )
-    return Consensus(*(signed(frame, method="Dawid-Skene (crowd-kit)") for frame in frames))
+    return Consensus(
+        *(
+            signed(
+                frame, method="Dawid-Skene", rater="confusion matrix" if confusion else "one coin"
+            )
+            for frame in frames
+        )
+    )

@@ -1,9 +1,9 @@
 """Means, distributions and comparisons between models, for ratings or any other score."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from storylab.stats.columns import (
     unit_codes,
 )
 from storylab.stats.means import Mean, compare_means
-from storylab.stats.scale import Scale
+from storylab.stats.scale import Declared, Scale
 
 MAX_LEVELS = 21
 N_BINS = 10
@@ -33,7 +33,7 @@ def mean_scores(
     criteria: Columns | None = None,
     by: Columns | None = None,
     cluster: str | None = None,
-    scale: tuple[float, float] | None = None,
+    scale: Declared = None,
 ) -> pd.DataFrame:
     """The mean of each criterion in each group, with a 95% t interval.
 
@@ -41,7 +41,8 @@ def mean_scores(
         criteria: numeric columns, such as ratings or ``user_precision``. Leave it out for a
             long table from ``read_ratings`` or ``read_mturk``, whose clusters default to items.
         cluster: a column whose rows are not independent, such as the writer.
-        scale: the lowest and highest possible value. Intervals stop there.
+        scale: the lowest and highest possible value, or a dict of them by criterion.
+            Intervals stop there.
 
     Returns:
         ``by``, criterion, mean, ci_low, ci_high, sd (the sample's), n, n_dropped, note.
@@ -50,7 +51,10 @@ def mean_scores(
     rows = []
     for labels, criterion, values, units, n_dropped in _cells(frame, criteria, by, cluster, scale):
         mean = Mean.of(values, units)
-        found = mean.inference(scale or (-np.inf, np.inf))
+        declared = _scale_of(frame, scale, criterion)
+        found = mean.inference(
+            (declared.points[0], declared.points[-1]) if declared else (-np.inf, np.inf)
+        )
         rows.append(
             {
                 **labels,
@@ -77,7 +81,7 @@ def rating_distribution(
     criteria: Columns | None = None,
     by: Columns | None = None,
     cluster: str | None = None,
-    scale: tuple[float, float] | None = None,
+    scale: Declared = None,
 ) -> pd.DataFrame:
     """How often each value was given. With a ``scale``, its unused whole points are listed too.
 
@@ -89,22 +93,23 @@ def rating_distribution(
     """
     cluster = _default_cluster(frame, criteria, cluster)
     cells = list(_cells(frame, criteria, by, cluster, scale))
-    levels = np.unique(np.concatenate([[], *(values for _, _, values, _, _ in cells)]))
-    if scale is None and _is_long(frame, criteria):
-        scale = _remembered_ends(frame)
-    if scale:
-        points = np.arange(np.ceil(scale[0]), min(scale[1], scale[0] + MAX_LEVELS + 1) + 1e-9)
-        levels = np.union1d(levels, points)
-    cuts, binned = levels[1:], len(levels) > MAX_LEVELS
-    if binned:
-        edges = np.histogram_bin_edges(levels, N_BINS, scale)
-        levels, cuts = (edges[:-1] + edges[1:]) / 2, edges[1:-1]
+    given = defaultdict(list)
+    for _, criterion, values, _, _ in cells:
+        given[criterion].append(values)
+    bins = {
+        name: _levels(np.concatenate(parts), _scale_of(frame, scale, name))
+        for name, parts in given.items()
+    }
+    # Criteria on a coarse scale share it, so that one whose top point nobody chose lists it too.
+    coarse = [name for name in bins if not bins[name].binned and not _scale_of(frame, scale, name)]
+    shared = _levels(np.concatenate([[], *(bins[name].levels for name in coarse)]), None)
+    bins |= {} if shared.binned else dict.fromkeys(coarse, shared)
     rows = []
     for labels, criterion, values, units, n_dropped in cells:
-        places = np.searchsorted(cuts, values, side="right")
-        for place, level in enumerate(levels if len(values) else []):
-            given = places == place
-            share = Mean.of(given.astype(float), units)
+        places = np.searchsorted(bins[criterion].cuts, values, side="right")
+        for place, level in enumerate(bins[criterion].levels if len(values) else []):
+            chosen = places == place
+            share = Mean.of(chosen.astype(float), units)
             size: float = len(values)
             if cluster and share.variance > 0:
                 size = min(size, share.estimate * (1 - share.estimate) / share.variance)
@@ -114,7 +119,7 @@ def rating_distribution(
                     **labels,
                     "criterion": criterion,
                     "value": level,
-                    "count": int(given.sum()),
+                    "count": int(chosen.sum()),
                     "share": share.estimate,
                     "ci_low": low,
                     "ci_high": high,
@@ -127,14 +132,14 @@ def rating_distribution(
         tidy(rows, by, columns),
         interval="95% Wilson",
         cluster=cluster,
-        bins=N_BINS if binned else None,
+        bins=N_BINS if any(each.binned for each in bins.values()) else None,
     )
 
 
 def compare_models(
     frame: pd.DataFrame,
     criteria: Columns | None = None,
-    by: str = "model",
+    by: Columns = "model",
     cluster: str | None = None,
     adjust: str | None = "holm",
 ) -> pd.DataFrame:
@@ -149,9 +154,19 @@ def compare_models(
     """
     cluster = _default_cluster(frame, criteria, cluster)
     intervals.check_adjustment(adjust)
+    names = as_list(by)
     means: dict[str, list[tuple[Any, Mean, int, int]]] = defaultdict(list)
     for labels, criterion, values, units, n_dropped in _cells(frame, criteria, by, cluster, None):
-        means[criterion].append((labels.get(by), Mean.of(values, units), len(values), n_dropped))
+        means[criterion].append(
+            (
+                " / ".join(str(labels[name]) for name in names)
+                if len(names) > 1
+                else labels[names[0]],
+                Mean.of(values, units),
+                len(values),
+                n_dropped,
+            )
+        )
     rows = []
     for criterion, models in means.items():
         for (name_a, a, n_a, dropped_a), (name_b, b, n_b, dropped_b) in combinations(models, 2):
@@ -185,12 +200,25 @@ def _is_long(frame: pd.DataFrame, criteria: Columns | None) -> bool:
     return criteria is None or (as_list(criteria) == ["value"] and "item" in frame)
 
 
-def _remembered_ends(ratings: pd.DataFrame) -> tuple[float, float] | None:
-    """The range of the scales that the ratings were read with."""
-    scales = [Scale.of(declared) for declared in ratings.attrs.get("scale", {}).values()]
-    points = [point for scale in scales for point in scale.points]
-    covers_all = len(scales) >= (ratings["criterion"].nunique() if "criterion" in ratings else 1)
-    return (min(points), max(points)) if covers_all and points else None
+class _Levels(NamedTuple):
+    levels: np.ndarray
+    cuts: np.ndarray  # the lowest value of each level but the first
+    binned: bool
+
+
+def _levels(values: np.ndarray, scale: Scale | None) -> _Levels:
+    levels = scale.categories(values) if scale else np.unique(values)
+    if len(levels) <= MAX_LEVELS:
+        return _Levels(levels, levels[1:], False)
+    edges = np.histogram_bin_edges(levels, N_BINS)
+    return _Levels((edges[:-1] + edges[1:]) / 2, edges[1:-1], True)
+
+
+def _scale_of(frame: pd.DataFrame, scale: Declared, criterion: str) -> Scale | None:
+    """The scale given for a criterion, or the one that it was read with."""
+    scale = frame.attrs.get("scale") if scale is None else scale
+    declared = scale.get(criterion) if isinstance(scale, Mapping) else scale
+    return None if declared is None else Scale.of(declared)
 
 
 def _default_cluster(
@@ -205,7 +233,7 @@ def _cells(
     criteria: Columns | None,
     by: Columns | None,
     cluster: str | None,
-    scale: tuple[float, float] | None,
+    scale: Declared,
 ) -> Iterator[tuple[dict[str, Any], str, np.ndarray, np.ndarray, int]]:
     """Each group and criterion, with its values, their clusters and the rows dropped."""
     require_columns(frame, [*as_list(criteria), *as_list(by), cluster])
@@ -219,11 +247,11 @@ def _cells(
         return
     columns = {name: numbers(frame, name) for name in as_list(criteria)}
     for name, values in columns.items():
-        if scale and (outside := (values < scale[0]) | (values > scale[1])).any():
+        declared = _scale_of(frame, scale, name)
+        if declared and (outside := declared.excludes(values)).any():
             raise InputError(
                 f"Column {quote(name)}, row {frame.index[outside.argmax()]}: "
-                f"{values[outside][0]:g} is off the scale {scale[0]:g} to {scale[1]:g}. "
-                "Correct the value or the scale."
+                f"{values[outside][0]:g} is off the scale {declared}. Correct it or scale=."
             )
     for labels, rows in groups(frame, by):
         for name, values in columns.items():

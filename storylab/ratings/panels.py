@@ -64,17 +64,15 @@ def panels(
 ) -> list[Panel]:
     """``duplicates=None`` lets a rater rate an item twice, where that does no harm."""
     require_columns(ratings, ["item", "value", *as_list(by)])
-    items = unit_codes(ratings, "item")
-    raters = unit_codes(ratings, "rater") if "rater" in ratings else None
+    items = unit_codes(ratings, "item", sort=False)
+    raters = unit_codes(ratings, "rater", sort=False) if "rater" in ratings else None
     rejected = is_rejected(ratings)
     criteria = {
         labels.get("criterion"): (labels, rows)
         for labels, rows in groups(ratings, leading_columns(ratings))
     }
-    cells = {
-        name: _typed(ratings["value"].iloc[rows].mask(rejected[rows]))
-        for name, (_, rows) in criteria.items()
-    }
+    answers = ratings["value"].mask(rejected) if rejected.any() else ratings["value"]
+    cells = {name: _typed(answers.iloc[rows]) for name, (_, rows) in criteria.items()}
     if scale is None:
         remembered = ratings.attrs.get("scale", {})
         scale = {name: remembered[name] for name in criteria if name in remembered}
@@ -84,9 +82,10 @@ def panels(
     by = [name for name in as_list(by) if name != "criterion"]
     for name, (criterion, members) in criteria.items():
         values, declared, names = _measure(cells[name], scales.get(name))
-        seen = np.unique(values[~np.isnan(values)])
+        seen = np.unique(values)
+        seen = seen[~np.isnan(seen)]
         categories = declared.categories(seen) if declared else seen
-        for labels, within in groups(ratings[by].iloc[members], by):
+        for labels, within in groups(ratings[by].iloc[members] if by else cells[name], by):
             rows = members[within]
             kept = np.flatnonzero(~np.isnan(values[within]) & (items[rows] >= 0))
             if raters is not None and duplicates is not None:
@@ -168,7 +167,9 @@ def _first_ratings(
     ratings: pd.DataFrame, rows: np.ndarray, items: np.ndarray, raters: np.ndarray, duplicates: str
 ) -> np.ndarray:
     # Ratings by nobody in particular cannot repeat each other.
-    keys = np.where(raters[rows] < 0, -1 - rows, items[rows] * (raters.max() + 1) + raters[rows])
+    named = raters[rows]
+    keys = items[rows] * (raters.max() + 1) + named
+    keys[named < 0] = -1 - rows[named < 0]
 
     def describe(later: int, earlier: int) -> str:
         item, rater = ratings[["item", "rater"]].iloc[rows[later]]

@@ -7,32 +7,32 @@ however many items there are, so a resample is 35 counts.
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
 from storylab.ratings.panels import Panel
+from storylab.stats.columns import renumber
 
 
 class Patterns:
-    """``counts`` is patterns by distinct values. A ``weights`` argument is resamples by patterns."""
+    """``counts`` is patterns by distinct values; ``weights`` are resamples by patterns."""
 
     def __init__(self, panel: Panel) -> None:
-        self.items, units, sizes = np.unique(panel.items, return_inverse=True, return_counts=True)
-        self.values, codes = np.unique(panel.values, return_inverse=True)
+        ratings_of = np.bincount(panel.items)
+        self.items, units = np.flatnonzero(ratings_of), renumber(panel.items)
+        codes, self.values = pd.factorize(panel.values, sort=True)
         self.categories = panel.categories
-        counts = csr_array(
-            (np.ones(len(codes)), (units, codes)), shape=(len(self.items), len(self.values))
-        )
         # An item's counts are the digits of one number, as long as a float holds it exactly.
-        radix = sizes.max(initial=1) + 1.0
+        radix = int(ratings_of.max(initial=1)) + 1
         if len(self.values) * np.log2(radix) < 53:
-            keys = counts @ radix ** np.arange(len(self.values))
-            _, examples, self.of_item = np.unique(keys, return_index=True, return_inverse=True)
-            counts = counts[examples]
+            places = (radix ** np.arange(len(self.values))).astype(float)
+            self.of_item, keys = pd.factorize(np.bincount(units, places[codes]), sort=True)
+            self.counts = csr_array(keys[:, None] // places % radix)
         else:
             self.of_item = np.arange(len(self.items))
-        self.counts = counts
+            self.counts = csr_array((np.ones(len(codes)), (units, codes)))
         self.frequencies = np.bincount(self.of_item)
-        self.sizes = counts.sum(axis=1)
+        self.sizes = self.counts.sum(axis=1)
         self.pairable = self.sizes > 1
         self.n_pairable = int(self.frequencies @ self.pairable)
 

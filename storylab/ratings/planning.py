@@ -132,7 +132,7 @@ def _reliability(name: str, panel: Panel) -> tuple[pd.Series, int, str]:
         {"estimate": coefficient.estimate, "ci_low": found.low, "ci_high": found.high}
     )
     note = coefficient.note
-    if coefficient.estimate <= 0:
+    if not coefficient.estimate > 0 and coefficient.sample.n_pairable > 1:
         values[:], note = np.nan, _NO_SIGNAL
     return values.clip(0), coefficient.sample.n_pairable, intervals.join_notes(note, panel.note)
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from storylab.errors import InputError, quote
 from storylab.readers.header import find_column, plain
+from storylab.stats.scale import Scale
 
 MAX_CELLS = 100_000_000
 
@@ -90,11 +91,11 @@ class Table:
         if ambiguous.any():
             cure = "Save the numbers with one kind of decimal mark and no thousands separator."
             self.refuse(column, ambiguous, f"could have a decimal or a thousands comma. {cure}")
-        if scale and (outside := (values < scale[0]) | (values > scale[1])).any():
+        if scale and (outside := Scale.of(scale).excludes(values)).any():
             self.refuse(
                 column,
                 outside,
-                f"is off the scale {scale[0]:g} to {scale[1]:g}. Correct it, or change scale=.",
+                f"is off the scale {Scale.of(scale)}. Correct it, or change scale=.",
             )
         return pd.Series(values, self.frame.index)
 
@@ -109,7 +110,7 @@ class Table:
         cells = self.frame[column]
         if _nested(cells).any():
             return cells
-        if plain(column) in _ID_NAMES or _ID_SUFFIX.search(column):
+        if is_id(column):
             return self.ids(column)
         if not (pd.api.types.is_object_dtype(cells) or pd.api.types.is_string_dtype(cells)):
             return cells
@@ -148,6 +149,10 @@ class Table:
         mixed = spellings[point].str.contains(".", regex=False).any()
         ambiguous = comma & (doubtful or mixed)
         return values[codes], unreadable[codes], ambiguous[codes]
+
+
+def is_id(column: str) -> bool:
+    return plain(column) in _ID_NAMES or bool(_ID_SUFFIX.search(column))
 
 
 def check_size(n_rows: int, n_columns: int, name: str) -> None:

@@ -43,10 +43,10 @@ def typed_columns(
         name = named.get(column) or criterion_name(table.canonical(column))
         if name in typed:
             raise InputError(f"{table.name}: two columns stand for {quote(name)}. Remove one.")
-        if column in named or name in USUAL_CRITERIA:
-            typed[name] = table.numbers(column, scale if column in named or not criteria else None)
-        elif _RATING_NAME.search(plain(name)) and table.is_mostly_numbers(column):
-            typed[name] = table.numbers(column)
+        if column in named or (name in STORIUM_CRITERIA and not criteria):
+            typed[name] = table.numbers(column, scale)
+        elif not criteria and _RATING_NAME.search(plain(name)) and table.is_mostly_numbers(column):
+            typed[name] = table.numbers(column, scale if name in USUAL_CRITERIA else None)
         else:
             typed[name] = table.inferred(column)
     return typed

@@ -1,6 +1,7 @@
 """CSV and TSV files."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -34,17 +35,19 @@ def read_delimited(path: Path, needs: Needs, encoding: str) -> Table:
     skipped, separator = best_header(scores)
     spaced = separator + " " in head[skipped]
 
-    def read(quoted: bool) -> Table:
-        rows = _rows(path, encoding, skipped, separator, spaced, quoted)
-        return grid_table(rows, str(path), "line", needs, "str")
-
+    # Plain TSV has no quoting, and a story may well open with dialogue. Reading such a quote as
+    # CSV's either fails or runs lines together.
+    n_lines = _lines_of_one_row_each(path, encoding, skipped) if separator == "\t" else 0
     try:
-        return read(quoted=True)
+        quoted = not n_lines or n_lines == sum(
+            bool("".join(row).strip())
+            for _, row in _rows(path, encoding, skipped, "\t", spaced, True)
+        )
     except _BadQuoting:
-        # Plain TSV has no quoting, and a story may well open with dialogue.
-        if separator != "\t" or not _is_one_row_a_line(path, encoding, skipped):
-            raise
-        return read(quoted=False)
+        quoted = False
+    return grid_table(
+        _rows(path, encoding, skipped, separator, spaced, quoted), str(path), "line", needs, "str"
+    )
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -74,6 +77,9 @@ def _rows(
             ) from None
 
 
-def _is_one_row_a_line(path: Path, encoding: str, skipped: int) -> bool:
+def _lines_of_one_row_each(path: Path, encoding: str, skipped: int) -> int:
+    """The number of filled lines, if they all have as many tabs as the header; otherwise 0."""
     with path.open(encoding=encoding) as file:
-        return len({line.count("\t") for line in islice(file, skipped, None) if line.strip()}) == 1
+        lines = islice(file, skipped, None)
+        widths = Counter(line.count("\t") for line in lines if line.replace('""', "").strip())
+    return widths.total() if len(widths) == 1 else 0

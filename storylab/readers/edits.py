@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from storylab.errors import InputError, quote
+from storylab.errors import InputError, listing, quote
 from storylab.readers.cells import Table
 from storylab.readers.criteria import require_criteria, typed_columns
-from storylab.readers.feedback import join_ratings
+from storylab.readers.feedback import Key, join_ratings, read_feedback
 from storylab.readers.header import Need
 from storylab.readers.table import Source, read_table
 from storylab.stats.columns import Columns, as_list
@@ -25,10 +25,11 @@ def read_edits(
     edited: str | None = None,
     *,
     ratings: Source | None = None,
-    on: str | None = None,
+    on: Key = None,
     criteria: Columns | None = None,
     scale: tuple[float, float] | None = None,
     sheet: str | None = None,
+    ratings_sheet: str | None = None,
     encoding: str = "utf-8-sig",
 ) -> pd.DataFrame:
     """Read one row per suggestion: ``generated``, ``edited`` and the file's other columns.
@@ -39,11 +40,11 @@ def read_edits(
     Args:
         generated, edited: your names for the two text columns.
         ratings: a second table to join, with a column per criterion or a row per rating.
-        on: the id column that both tables have. By default suggestion_id, id or item.
-        criteria: rating columns that must be there and hold numbers. STORIUM's four,
-            ``rating`` and ``score`` are checked whenever they are present.
+        on: the id column that both tables have, or a pair with each one's.
+        criteria: rating columns that must be there and hold numbers. By default STORIUM's
+            four are checked, where present.
         scale: the lowest and highest rating allowed in those columns.
-        sheet: the workbook's sheet, if several have the columns.
+        sheet, ratings_sheet: each workbook's sheet, if several have the columns.
     """
     chosen = {"generated": generated, "edited": edited}
     needs = {
@@ -51,19 +52,32 @@ def read_edits(
     }
     table = read_table(path, needs, sheet, encoding)
     _flatten_platform_export(table)
+    for role, column in table.columns.items():
+        _refuse_doubtful_text(table, role, column, needs[role])
     criteria = as_list(criteria)
     columns = {role: table.text(column) for role, column in table.columns.items()}
     for name, cells in typed_columns(table, criteria, scale, table.columns.values()).items():
         # A column displaced by generated= or edited= is kept too.
         columns[f"{name}_original" if name in chosen else name] = cells
-    for name, platform_name in _PLATFORM_NAMES.items():
-        if name not in columns and platform_name in columns:
-            columns[name] = columns[platform_name]
     edits = pd.DataFrame(columns, copy=False)
     if ratings is not None:
-        edits = join_ratings(edits, table, ratings, on, criteria, scale, encoding)
+        feedback = read_feedback(ratings, on, ratings_sheet, encoding)
+        edits = join_ratings(edits, table, feedback, on, criteria, scale)
+    for name, platform_name in _PLATFORM_NAMES.items():
+        if name not in edits and platform_name in edits:
+            edits[name] = edits[platform_name]
     require_criteria(list(edits), criteria, table.name)
     return edits
+
+
+def _refuse_doubtful_text(table: Table, role: str, column: str, need: Need) -> None:
+    """Exports often have a flag called ``edited`` beside the text."""
+    cure = f'Name the column of text with {role}="...".'
+    if len(present := [name for name in need.names if table.find(name)]) > 1:
+        raise InputError(f"{table.name}: {listing(present)} could each be the {role} text. {cure}")
+    opening = {str(cell).lower() for cell in table.frame[column].iloc[:50].dropna()} - {""}
+    if opening and opening <= {"true", "false", "0", "1", "yes", "no"}:
+        raise InputError(f"{table.where(0)}: {quote(column)} holds flags, not text. {cure}")
 
 
 def _flatten_platform_export(table: Table) -> None:

@@ -10,9 +10,10 @@ import pandas as pd
 
 from storylab.errors import InputError, quote
 from storylab.readers.cells import Table, check_size
-from storylab.readers.header import Needs, column_names, resolve, unnamed
+from storylab.readers.header import Needs, column_names, is_unnamed, resolve
 
 _ROWS_PER_BATCH = 20_000
+_NUMBER = re.compile(r"\s*[-+]?[0-9.,]+\s*$")
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average)\s*:?", re.IGNORECASE)
 
 
@@ -25,8 +26,10 @@ def grid_table(
     where = f"{name}, {unit} {header_place}"
     names = column_names(header, where)
     columns = resolve(names, needs, where)
-    width, last_needed = len(names), max(columns.values(), key=names.index)
-    shortest = names.index(last_needed) + 1
+    # A short row may have lost a cell from its middle. Only Turk is known to cut rows short.
+    from_turk = any(name.lower().startswith("answer.") for name in names)
+    required = columns.values() if from_turk else [n for n in names if not is_unnamed(n)]
+    width, shortest = len(names), 1 + max(map(names.index, required), default=0)
 
     batches, batch, places = [], [], array("q")
     for place, row in rows:
@@ -51,7 +54,7 @@ def grid_table(
     batches.append(pd.DataFrame(batch, columns=names, dtype=dtype))
     frame = pd.concat(batches, ignore_index=True)
 
-    spare = [column for index, column in enumerate(names) if column == unnamed(index)]
+    spare = filter(is_unnamed, names)
     frame = frame.drop(columns=[column for column in spare if not any(map(_filled, frame[column]))])
     table = Table(frame, name, unit, np.array(places), columns)
     if len(frame) > 1:
@@ -66,7 +69,11 @@ def _filled(cell: object) -> bool:
 def _refuse_decoration(table: Table) -> None:
     """Units under the header and totals at the foot would otherwise pass for data."""
     first, last = table.frame.iloc[0], table.frame.iloc[-1]
-    if not any(_filled(first[column]) for column in table.columns.values()):
+    blank = not any(_filled(first[column]) for column in table.columns.values())
+    if blank and any(
+        _NUMBER.match(str(b)) and _filled(a) and not _NUMBER.match(str(a))
+        for a, b in zip(first, table.frame.iloc[1], strict=True)
+    ):
         raise InputError(
             f"{table.where(0)}: the row is empty under {quote(next(iter(table.columns.values())))},"
             " like a row of units or a second header. Delete it, or fill it in."

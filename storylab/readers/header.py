@@ -9,6 +9,7 @@ from storylab.errors import InputError, listing, quote
 
 MAX_COLUMNS = 5_000
 ROWS_SEARCHED = 50
+RATER_NAMES = ("rater", "rater_id", "worker", "worker_id", "WorkerId", "annotator", "coder")
 
 Place = TypeVar("Place")
 
@@ -42,6 +43,11 @@ def find_column(header: Iterable[str], names: Sequence[str], where: str) -> str 
         if matches:
             return matches[0]
     return None
+
+
+def match_names(wanted: Sequence[str], offered: Sequence[str], where: str) -> list[str]:
+    """The offered spelling of each wanted name."""
+    return list(resolve(offered, {name: Need([name]) for name in wanted}, where).values())
 
 
 def resolve(header: Sequence[str], needs: Needs, where: str) -> dict[str, str]:
@@ -87,3 +93,8 @@ def column_names(cells: Sequence[object], where: str) -> list[str]:
 
 def unnamed(index: int) -> str:
     return f"column_{index + 1}"
+
+
+def is_unnamed(column: str) -> bool:
+    """Such a column is usually the index that pandas or R saved."""
+    return bool(re.fullmatch(r"column_\d+|Unnamed: \d+", column))

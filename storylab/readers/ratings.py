@@ -9,7 +9,7 @@ import pandas as pd
 from storylab.errors import InputError, listing
 from storylab.readers.cells import Table
 from storylab.readers.criteria import STORIUM_CRITERIA, criterion_name, spellings
-from storylab.readers.header import Need, plain, resolve
+from storylab.readers.header import RATER_NAMES, Need, plain, resolve
 from storylab.readers.long import Block, Rules, joined_ids, long_ratings, rejected_rows
 from storylab.readers.table import Source, read_table
 from storylab.stats.columns import Columns, as_list
@@ -17,7 +17,7 @@ from storylab.stats.scale import Declared, label_key
 
 _USUAL_NAMES = {
     "item": ("item", "item_id", "task", "story_id", "suggestion_id"),
-    "rater": ("rater", "rater_id", "worker", "worker_id", "annotator", "coder"),
+    "rater": RATER_NAMES,
     "criterion": ("criterion",),
     "condition": ("condition",),
     "value": ("value", "rating", "score", "label"),

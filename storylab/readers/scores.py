@@ -3,6 +3,7 @@
 import pandas as pd
 
 from storylab.errors import InputError
+from storylab.readers.cells import is_id
 from storylab.readers.criteria import spellings, typed_columns
 from storylab.readers.header import Need
 from storylab.readers.table import Source, read_table
@@ -14,6 +15,7 @@ def read_scores(
     numbers: Columns,
     ids: Columns | None = None,
     *,
+    strict: bool = False,
     sheet: str | None = None,
     encoding: str = "utf-8-sig",
 ) -> pd.DataFrame:
@@ -22,6 +24,7 @@ def read_scores(
     Args:
         numbers: columns that must hold numbers, such as ratings and metrics.
         ids: columns that stay text, such as the system and the prompt.
+        strict: also refuse a stray word in any other column that is mostly numbers.
 
     The named columns take your spelling. The others are kept.
     """
@@ -35,4 +38,8 @@ def read_scores(
         for name, column in table.columns.items()
     }
     others = typed_columns(table, [], None, table.columns.values())
+    for name, cells in others.items():
+        doubtful = strict and name in table.frame and cells.dtype.kind not in "biuf"
+        if doubtful and not is_id(name) and table.is_mostly_numbers(name):
+            table.numbers(name)
     return pd.DataFrame(named | {name: others[name] for name in others if name not in named})

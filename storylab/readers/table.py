@@ -84,7 +84,8 @@ def _read_parquet(path: Path, needs: Needs) -> Table:
             frame = file.read().to_pandas(integer_object_nulls=True)
     except pa.ArrowException as error:
         raise InputError(f"{path}: not readable as Parquet ({error}). Export it again.") from None
-    frame = frame.reset_index(drop=not any(frame.index.names))
+    named = [name for name in frame.index.names if name and name not in frame]
+    frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)
     return _frame_table(frame, str(path), pd.RangeIndex(1, len(frame) + 1), needs)
 
 

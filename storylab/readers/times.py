@@ -5,7 +5,8 @@ import pandas as pd
 from storylab.readers.cells import Table
 
 _HOURS_BEHIND = {
-    "UTC": 0, "GMT": 0, "EDT": 4, "EST": 5, "CDT": 5, "CST": 6, "MDT": 6, "MST": 7, "PDT": 7, "PST": 8
+    "UTC": 0, "GMT": 0, "EDT": 4, "EST": 5, "CDT": 5, "CST": 6,
+    "MDT": 6, "MST": 7, "PDT": 7, "PST": 8,
 }  # fmt: skip
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _TURK_TIME = r"^[A-Z]{3} ([A-Z]{3}) (\d\d?) (\d\d?:\d\d:\d\d) ([A-Z]+) (\d{4})$"

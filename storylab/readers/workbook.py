@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from storylab.readers.grid import grid_table
 from storylab.readers.header import ROWS_SEARCHED, Needs, best_header, header_score
 
 MAX_UNPACKED_BYTES = 1 << 30
+# Programs that write workbooks compute no formulas, and openpyxl would give an empty cell.
+_UNSAVED = re.compile(rb'<c r="(\w+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
 def read_workbook(path: Path, needs: Needs, sheet: str | None) -> Table:
@@ -24,6 +27,12 @@ def read_workbook(path: Path, needs: Needs, sheet: str | None) -> Table:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"{path}: the workbook unpacks to over 1 GiB. Save it as CSV.")
+            for member in archive.namelist():
+                if "worksheets/" in member and (cell := _UNSAVED.search(archive.read(member))):
+                    raise InputError(
+                        f"{path}, cell {cell[1].decode()}: a formula has no saved value. Open the "
+                        "workbook in a spreadsheet program and save it, or store the cell as text."
+                    )
         with warnings.catch_warnings():
             # openpyxl warns about styles and extensions, which hold no data.
             warnings.filterwarnings("ignore", module="openpyxl")

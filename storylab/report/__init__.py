@@ -1,7 +1,8 @@
 """Tables and figures for a paper, each with its provenance and signature."""
 
 from storylab.report.figures import curve, forest, heatmap, likert_bars, scatter
-from storylab.report.layouts import beside_ceiling, grid, label, plain_table, strongest
+from storylab.report.layouts import beside_ceiling, grid, plain_table, strongest
+from storylab.report.names import label
 from storylab.report.page import Page
 from storylab.report.storium import beside_published, published_crowd, table5
 from storylab.report.table import Table

@@ -10,9 +10,11 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from storylab.report.layouts import estimate_column, label, number, selected
+from storylab.report.layouts import estimate_column, number, selected
+from storylab.report.names import heading, label
 from storylab.stats.columns import Columns, as_list
 
 WIDTH = 6.3
@@ -67,24 +69,25 @@ def likert_bars(distribution: pd.DataFrame, rows: Columns = ("criterion", "model
     """Diverging bars of ``rating_distribution``, centred on the middle of the scale."""
     rows = [name for name in as_list(rows) if name in distribution]
     ordered = selected(distribution, rows[0], list(distribution[rows[0]].unique()))
-    shares = ordered.pivot_table("share", rows, "value", sort=False).sort_index(axis=1)
-    levels = shares.columns.to_numpy()
-    middle = (levels.min() + levels.max()) / 2
-    left = -(shares.to_numpy() @ ((levels < middle) + 0.5 * (levels == middle)))
+    bars = list(ordered.groupby(rows, sort=False))
     palette = sns.blend_palette(["#b35806", "#e4e1dc", "#2166ac"], as_cmap=True)
-    figure, axes = _canvas(1.2 + 0.27 * len(shares))
+    figure, axes = _canvas(1.2 + 0.27 * len(bars))
     axes.use_sticky_edges = False
-    for level in levels:
-        colour = palette(0.5 + (level - middle) / (np.ptp(levels) or 1))
-        axes.barh(range(len(shares)), shares[level], 0.72, left, color=colour, linewidth=0.4)
-        left = left + shares[level].to_numpy()
-    names = [" · ".join(map(label, key)) for key in shares.index.to_frame().to_numpy()]
-    axes.set_yticks(range(len(shares)), names)
+    for index, (_, bar) in enumerate(bars):
+        levels, shares = bar["value"].to_numpy(), bar["share"].to_numpy()
+        places = np.round((levels - (levels.min() + levels.max()) / 2) / (np.ptp(levels) or 1), 9)
+        left = np.cumsum(shares) - shares - shares @ ((places < 0) + 0.5 * (places == 0))
+        axes.barh(index, shares, 0.72, left, color=palette(0.5 + places), linewidth=0.4)
+    axes.set_yticks(range(len(bars)), [" · ".join(map(label, key)) for key, _ in bars])
     axes.axvline(0, color="0.3", linewidth=0.7)
     axes.xaxis.set_major_formatter(lambda share, _: f"{abs(share):.0%}")
-    axes.set(ylim=(len(shares) - 0.5, -0.5), xlabel="share of ratings below and above the middle")
-    step = -(-len(levels) // 11)
-    _legend(figure, axes.containers[::step], [f"{level:.3g}" for level in levels[::step]], 11)
+    axes.set(ylim=(len(bars) - 0.5, -0.5), xlabel="share of ratings below and above the middle")
+    scales = {tuple(bar["value"]) for _, bar in bars}
+    if len(scales) == 1 and len(levels) <= 11:
+        _legend(figure, axes.containers[0], [f"{level:.3g}" for level in levels], 11)
+    elif bars:
+        ends = [Patch(color=palette(end)) for end in (0.0, 1.0)]
+        _legend(figure, ends, ["lowest on its scale", "highest"])
     return figure
 
 
@@ -102,7 +105,7 @@ def curve(
     figure = Figure((WIDTH, 3), layout="constrained")
     row = figure.subplots(1, len(titles), sharex=True, sharey=True, squeeze=False)[0]
     series = _series(result, hue)
-    xlabel, ylabel = axes_labels or (label(x), label(value))
+    xlabel, ylabel = axes_labels or (heading(x), heading(value))
     for axes, title in zip(row, titles, strict=True):
         for _, rows, look in series:
             part = rows[rows[panels] == title] if panels else rows
@@ -141,7 +144,7 @@ def scatter(
             axis.set_major_formatter("{x:,g}")
     ends = [frame[[x, y]].min().min(), frame[[x, y]].max().max()]
     axes.plot(ends, ends, color="0.55", linewidth=0.8, zorder=0)
-    axes.set(xlabel=label(x), ylabel=label(y))
+    axes.set(xlabel=heading(x), ylabel=heading(y))
     _legend(figure, axes.lines[: len(series)], [name for name, _, _ in series], 3)
     return figure
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from storylab.errors import InputError
+from storylab.report.names import heading, label
 from storylab.report.table import Cell, Table
 from storylab.stats.columns import Columns, as_list, require_columns
 from storylab.stats.pseudonyms import pseudonymize
@@ -17,61 +18,6 @@ UNDEFINED = "—"
 SIGNIFICANT = 0.05
 _P_VALUES = ("p_adjusted", "permutation_p_adjusted")
 _MOST_NOTES = 4
-_METRIC_NAMES = {"user": "USER"} | {
-    f"rouge{kind}": f"ROUGE-{kind}" for kind in ("1", "2", "3", "4", "L", "Lsum", "W")
-}
-_LABELS = {
-    "x": "metric",
-    "metric_a": "A",
-    "metric_b": "B",
-    "model_a": "A",
-    "model_b": "B",
-    "condition_a": "A",
-    "condition_b": "B",
-    "estimate_a": "in A",
-    "estimate_b": "in B",
-    "alpha_nominal": "alpha (nominal)",
-    "alpha_ordinal": "alpha (ordinal)",
-    "alpha_interval": "alpha (interval)",
-    "alpha_ratio": "alpha (ratio)",
-    "fleiss": "Fleiss' kappa",
-    "cohen": "Cohen's kappa",
-    "gwet_ac1": "Gwet's AC1",
-    "gwet_ac2": "Gwet's AC2",
-    "percent": "exact agreement",
-    **{f"icc{form}{k}": f"ICC({form},{k or 1})" for form in "123" for k in ("", "k")},
-    "median_reported": "median reported time (s)",
-    "median_gap": "median gap between submits (s)",
-    "reported": "reported time (s)",
-    "gap": "gap between submits (s)",
-    "words_per_minute": "words per minute",
-    "min_seconds": "least gap (s)",
-    "n_items": "items",
-    "n_raters": "raters",
-    "r_others": "r with others",
-    "match_others": "same as others",
-    "straight_lining": "straight lining",
-    "top_share": "favourite value",
-    "raw_mean": "raw mean",
-    "rater_sd": "rater sd",
-    "r_a": "r (A)",
-    "r_b": "r (B)",
-    "n_a": "n (A)",
-    "n_b": "n (B)",
-    "p_adjusted": "adjusted p",
-    "williams_t": "Williams t",
-    "williams_p_adjusted": "Williams adjusted p",
-    "permutation_p_adjusted": "permutation adjusted p",
-} | {
-    f"{metric}_{part}": name + suffix
-    for metric, name in _METRIC_NAMES.items()
-    for part, suffix in (("precision", ""), ("recall", " recall"), ("f1", " F1"))
-}
-
-
-def label(name: object) -> str:
-    """How storylab's own column names are printed. Any other name is left as it is."""
-    return f"{name:g}" if isinstance(name, float) else _LABELS.get(str(name), str(name))
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -149,7 +95,7 @@ def grid(
         sizes = line[[name for name in ("n", "n_a", "n_b", "n_items") if name in line]].stack()
         names = [Cell(label(name)) for name in key]
         lines.append([*names, *(cells.get(name, Cell()) for name in headings), count_cell(sizes)])
-    header = [*map(label, [*rows, *headings]), "n"]
+    header = [*map(heading, rows), *map(label, headings), "n"]
     return Table(result, header, lines, len(rows), notes_of(shown), settings_of(result))
 
 
@@ -160,7 +106,7 @@ def plain_table(
     digits: int = 2,
     most: int | None = None,
 ) -> Table:
-    """A line for each of a frame's first ``most`` rows. An estimate and its interval share a cell."""
+    """A line for each of the first ``most`` rows. An estimate and its interval share a cell."""
     result = _without_ids(result)
     folded = {"ci_low", "ci_high", "n_dropped", "note"}
     names = as_list(columns) or [name for name in result if name not in folded]
@@ -173,7 +119,7 @@ def plain_table(
         if isinstance(value, float):
             is_p = str(name).removesuffix("_adjusted").split("_")[-1] == "p"
             whole = (result[name].dropna() % 1 == 0).all()
-            return Cell(p_value(value) if is_p else number(value, 0 if whole else 2))
+            return Cell(p_value(value) if is_p else number(value, 0 if whole else digits))
         return Cell(f"{value:,}" if type(value) is int else label(value))
 
     numeric = [pd.api.types.is_numeric_dtype(result[name]) for name in names]
@@ -182,7 +128,7 @@ def plain_table(
     notes = notes_of(result)
     if len(lines) < len(result):
         notes.append(f"the CSV has all {len(result):,} rows")
-    return Table(result, [*map(label, names)], lines, n_labels, notes, settings_of(result))
+    return Table(result, [*map(heading, names)], lines, n_labels, notes, settings_of(result))
 
 
 def beside_ceiling(correlations: pd.DataFrame, ceiling: pd.DataFrame, only: list[str]) -> Table:
@@ -198,6 +144,8 @@ def beside_ceiling(correlations: pd.DataFrame, ceiling: pd.DataFrame, only: list
 def strongest(correlations: pd.DataFrame, top: int = 10) -> pd.Series:
     """The mean estimate of the ``top`` metrics whose mean lies furthest from zero, best first."""
     means = correlations.groupby("x", sort=False)["estimate"].mean().dropna()
+    if top < 1 or means.empty:
+        raise InputError("No metric to rank: top must be 1 or more, and the ratings must vary.")
     return means.sort_values(key=np.abs, ascending=False, kind="stable").head(top)
 
 

@@ -55,7 +55,11 @@ class Page:
         provenance = sentence(self.source.provenance)
         credit = escape(self.source.credit)
         html = f'<p class="storylab-source"><b>{escape(provenance)}</b> {credit}</p>'
-        record = {"provenance": self.source.provenance, "inputs": self.source.hashes()}
+        record: dict[str, Any] = {
+            "provenance": self.source.provenance,
+            "inputs": self.source.hashes(),
+        }
+        record["public"] = self.source.public
         return Exhibit(html, f"{provenance} {self.source.credit}", record)
 
     def omit(self, reason: str) -> Exhibit:
@@ -99,7 +103,7 @@ class Page:
         return Exhibit(framed(image, caption, provenance, signature), caption, {"files": files})
 
     def _signature(self, settings: dict[str, object]) -> str:
-        pairs = (f"{key}={value}" for key, value in (settings | self._settings).items())
+        pairs = (f"{key}={value}" for key, value in (settings | self._settings | settings).items())
         return " | ".join([f"storylab {__version__}", *pairs])
 
     def _save(self, folder: str, name: str, contents: dict[str, bytes]) -> list[str]:

@@ -3,8 +3,10 @@
 import pandas as pd
 
 from storylab.datasets import published
-from storylab.report.layouts import count_cell, estimate_cell, label, notes_of, number, settings_of
+from storylab.report.layouts import count_cell, estimate_cell, notes_of, number, settings_of
+from storylab.report.names import label
 from storylab.report.table import Cell, Table
+from storylab.stats.columns import require_columns
 
 USER = "user_precision"
 _SYMBOLS = {"spearman": "rho", "kendall": "tau"}
@@ -15,6 +17,8 @@ def table5(means: pd.DataFrame, correlations: pd.DataFrame) -> Table:
 
     Takes the results of ``mean_scores`` and of ``correlate`` without ``y``, both by model.
     """
+    for result in (means, correlations):
+        require_columns(result, ["model"])
     later = list(means["criterion"].unique())[1:]
     pairs = {(row["model"], row["x"], row["y"]): row for row in correlations.to_dict("records")}
     lines = []

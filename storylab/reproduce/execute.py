@@ -38,7 +38,7 @@ def execute(notebook: Notebook, parameters: dict[str, Any], folder: Path) -> nbf
             language="python",
             progress_bar=False,
             kernel_manager_class=_ThisPython,
-            extra_arguments=["--log-level=ERROR"],
+            extra_arguments=["--log-level=CRITICAL"],
         )
     except papermill.PapermillExecutionError as error:
         if error.ename in _OWN_ERRORS:

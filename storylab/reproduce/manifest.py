@@ -1,6 +1,5 @@
 """The record of what a report was made from, and which files belong to it."""
 
-import hashlib
 import json
 import platform
 from importlib.metadata import version
@@ -12,6 +11,7 @@ import nbformat
 from storylab import __version__
 from storylab.errors import InputError
 from storylab.reproduce.notebook import Notebook
+from storylab.resources import sha256
 
 MANIFEST = "manifest.json"
 FORMAT = 1
@@ -34,19 +34,21 @@ def describe(
 ) -> Entry:
     """One notebook's entry, once its files are in ``folder``."""
     records = [record_of(output) for cell in executed.cells for output in cell.get("outputs", [])]
+    sources = [record for record in records if "provenance" in record]
     defaults = {name: each.default for name, each in notebook.parameters.items() if name != "out"}
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     return {
         "notebook": notebook.path.name,
-        "notebook_sha256": _sha256(notebook.path),
-        "provenance": [record["provenance"] for record in records if "provenance" in record],
+        "notebook_sha256": sha256(notebook.path),
+        "provenance": [record["provenance"] for record in sources],
+        "public": bool(sources) and all(record["public"] for record in sources),
         "inputs": [found for record in records for found in record.get("inputs", [])],
         "parameters": defaults | parameters,
         "versions": {"storylab": __version__, "python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},
         # An executed notebook holds its run's times, so its hash would never repeat.
         "outputs": {
-            path.relative_to(folder).as_posix(): None if path.suffix == ".ipynb" else _sha256(path)
+            path.relative_to(folder).as_posix(): None if path.suffix == ".ipynb" else sha256(path)
             for path in files
         },
     }
@@ -82,7 +84,3 @@ def write_manifest(folder: Path, entries: dict[str, Entry]) -> None:
 
 def owned_files(entries: dict[str, Entry]) -> set[str]:
     return {f"{name}/{file}" for name, entry in entries.items() for file in entry["outputs"]}
-
-
-def _sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,7 +1,6 @@
 """Finding notebooks, and the parameters they declare."""
 
 import ast
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,15 +11,8 @@ from typing import Any
 import nbformat
 
 from storylab.errors import InputError, listing, quote
+from storylab.parameters import convert
 from storylab.resources import NOTEBOOKS
-
-_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_CONVERTERS: dict[str, Any] = {
-    "str": str,
-    "int": int,
-    "float": float,
-    "bool": lambda text: _BOOLEANS[text.lower()],
-}
 
 
 @dataclass(frozen=True)
@@ -109,24 +101,6 @@ def assign_parameters(
         }
         for notebook in notebooks
     ]
-
-
-def convert(name: str, value: Any, declared: str) -> Any:
-    """Turn command-line text into the declared type. A list is ``a,b`` or a JSON array."""
-    if isinstance(value, Path):
-        value = str(value)
-    if not isinstance(value, str):
-        return value
-    if declared.endswith("|None"):
-        return None if value == "None" else convert(name, value, declared.removesuffix("|None"))
-    try:
-        if match := re.fullmatch(r"list(?:\[(\w+)\])?", declared):
-            items = json.loads(value) if value.lstrip().startswith("[") else value.split(",")
-            texts = [text for item in items if (text := str(item).strip())]
-            return [_CONVERTERS.get(match[1], str)(text) for text in texts]
-        return _CONVERTERS.get(declared, str)(value)
-    except (ValueError, KeyError):
-        raise InputError(f"The parameter {name} must be {declared}, not {quote(value)}.") from None
 
 
 def _default(expression: ast.expr) -> Any:

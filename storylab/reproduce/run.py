@@ -9,6 +9,7 @@ import nbformat
 from tqdm import tqdm
 
 from storylab.errors import InputError, check_choice
+from storylab.parameters import DATA_CHOICES
 from storylab.reproduce.execute import execute
 from storylab.reproduce.index import INDEX, render_index
 from storylab.reproduce.manifest import (
@@ -34,22 +35,22 @@ def run_report(
     not run again stay, as do files that storylab did not write.
 
     Args:
-        notebooks: shipped notebooks' names, or paths. By default, all the shipped ones.
+        notebooks: shipped notebooks' names, or paths. By default, the shipped ones that
+            take all the parameters.
         data: ``"sample"`` or ``"open"``.
-        out: by default ``reports/<data>``, or ``reports/custom`` when parameters are given.
+        out: by default ``reports/<data>``, or ``reports/custom`` for other data or parameters.
         parameters: each goes to the notebooks that declare it; text takes the declared type.
     """
     parameters = dict(parameters or {})
     for name in {"data", "out"} & set(parameters):
         raise InputError(f"Set {name} with --{name}, not as a parameter.")
-    check_choice("data", data, ["sample", "open"])
+    check_choice("data", data, DATA_CHOICES)
     chosen = find_notebooks([notebooks] if isinstance(notebooks, str | Path) else notebooks)
+    if not notebooks:
+        # Naming a file of edits asks for the notebooks that read one.
+        chosen = [each for each in chosen if set(parameters) <= set(each.parameters)] or chosen
     assigned = assign_parameters(chosen, parameters)
-    # Parameters can name private files, which must not land in the kept open report.
-    folder = Path(out or Path("reports", "custom" if parameters else data)).expanduser()
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Name a folder for the report.")
-    refuse_foreign(folder, [INDEX], [INDEX] if read_manifest(folder) else [])
+    folder = _checked(Path(out or Path("reports", "custom" if parameters else data)).expanduser())
 
     with tempfile.TemporaryDirectory(prefix="storylab-") as scratch:
         finished, entries = Path(scratch), {}
@@ -63,6 +64,9 @@ def run_report(
             nbformat.write(executed, home / notebook.path.name)
             entries[notebook.name] = describe(notebook, executed, values, home)
 
+        if not out and not all(entry["public"] for entry in entries.values()):
+            # The open report is kept in git, where nothing from a private file may land.
+            folder = _checked(Path("reports", "custom"))
         earlier = read_manifest(folder)
         replaced = owned_files({name: earlier[name] for name in earlier if name in entries})
         homes = dict.fromkeys(earlier, folder) | dict.fromkeys(entries, finished)
@@ -71,3 +75,10 @@ def run_report(
         (finished / INDEX).write_text(render_index(entries, homes), "utf-8")
         publish(finished, folder, replaced | ({INDEX, MANIFEST} if earlier else set()))
     return folder / INDEX
+
+
+def _checked(folder: Path) -> Path:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for the report.")
+    refuse_foreign(folder, [INDEX], [INDEX] if read_manifest(folder) else [])
+    return folder

@@ -1,6 +1,6 @@
 """Checked access to the columns of a user's frame, and the signature on a result."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,8 @@ def require_columns(frame: pd.DataFrame, names: Iterable[str | None]) -> None:
     for name in names:
         if name is None:
             continue
+        if not isinstance(name, Hashable):
+            raise InputError(f"Expected the name of one column, not {quote(name)}.")
         if name not in frame.columns:
             raise InputError(
                 f"The frame has no column {quote(name)}. Its columns are {listing(frame.columns)}."
@@ -48,7 +50,11 @@ def numbers(frame: pd.DataFrame, name: str) -> np.ndarray:
         column = column.astype(object).replace("", None)
         converted = pd.to_numeric(column, errors="coerce")
     values = converted.to_numpy(np.float64, na_value=np.nan)
-    bad = ~np.isfinite(values) & column.notna().to_numpy()
+    bad = (
+        np.isinf(values)
+        if converted is column
+        else ~np.isfinite(values) & column.notna().to_numpy()
+    )
     if bad.any():
         row = bad.argmax()
         raise InputError(
@@ -65,11 +71,14 @@ def has_ordered_labels(column: pd.Series) -> bool:
     return bool(is_ordered and not pd.api.types.is_numeric_dtype(dtype.categories))
 
 
-def unit_codes(frame: pd.DataFrame, name: str) -> np.ndarray:
-    """Number a column's distinct values in sorted order, with -1 where it is empty."""
-    codes, labels = pd.factorize(frame[name], sort=True)
-    if len(labels) and "" in labels:
-        codes[codes == labels.get_loc("")] = -1
+def unit_codes(frame: pd.DataFrame, name: str, sort: bool = True) -> np.ndarray:
+    """Number a column's distinct values, with -1 where it is empty.
+
+    Sorting them makes resamples independent of the order of the rows.
+    """
+    codes, labels = pd.factorize(frame[name], sort=sort)
+    for blank in np.flatnonzero(labels == "") if labels.dtype.kind == "O" else []:
+        codes[codes == blank] = -1
     return codes
 
 
@@ -81,13 +90,26 @@ def renumber(codes: np.ndarray) -> np.ndarray:
 def groups(frame: pd.DataFrame, by: Columns | None) -> Iterator[Group]:
     """Each group's labels and row positions. Rows without a label are a group too."""
     by = as_list(by)
-    if not by:
-        yield {}, np.arange(len(frame))
+    if all(_is_constant(frame[name]) for name in by):
+        yield {name: frame[name].iloc[0] for name in by}, np.arange(len(frame))
         return
-    labels = frame[by].reset_index(drop=True)
-    for key, group in labels.groupby(by, sort=True, dropna=False, observed=True):
-        named = [NO_GROUP if pd.isna(label) else label for label in key]
-        yield dict(zip(by, named, strict=True)), group.index.to_numpy()
+    keys = np.zeros(len(frame), np.int64)
+    for name in by:
+        codes, labels = pd.factorize(frame[name], sort=True)
+        codes[codes < 0] = len(labels)
+        keys = (
+            codes
+            if name == by[0]
+            else np.unique(keys * (len(labels) + 1) + codes, return_inverse=True)[1]
+        )
+    members = np.split(np.argsort(keys, kind="stable"), np.cumsum(np.bincount(keys))[:-1])
+    for rows in members if len(frame) else []:
+        key = {name: frame[name].iloc[rows[0]] for name in by}
+        yield {name: NO_GROUP if pd.isna(label) else label for name, label in key.items()}, rows
+
+
+def _is_constant(column: pd.Series) -> bool:
+    return bool(len(column) and not column.hasnans and (column.array == column.iloc[0]).all())
 
 
 def tidy(rows: list[dict[str, Any]], by: Columns | None, columns: list[str]) -> pd.DataFrame:

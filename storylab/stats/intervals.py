@@ -103,15 +103,15 @@ def join_notes(*notes: str) -> str:
 
 
 def check_adjustment(adjust: str | None) -> None:
-    check_choice("adjust", adjust, [*_ADJUSTMENTS, None])
+    check_choice("adjust", str(adjust).lower(), [*_ADJUSTMENTS, "none"])
 
 
 def adjusted(p: pd.Series, adjust: str | None) -> np.ndarray:
     """Correct a table's p-values for their number. Undefined ones do not count as tests."""
     values = p.to_numpy(np.float64, copy=True)
     tested = ~np.isnan(values)
-    if adjust is not None and tested.sum() > 1:
+    if (method := _ADJUSTMENTS.get(str(adjust).lower())) and tested.sum() > 1:
         from statsmodels.stats.multitest import multipletests
 
-        values[tested] = multipletests(values[tested], method=_ADJUSTMENTS[adjust])[1]
+        values[tested] = multipletests(values[tested], method=method)[1]
     return values

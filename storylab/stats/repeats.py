@@ -15,6 +15,8 @@ def settle_repeats(
 ) -> np.ndarray:
     """Which rows to keep. ``describe`` words a repeat, given its row and the earlier one."""
     check_choice("duplicates", duplicates, POLICIES)
+    if np.diff(np.sort(keys)).all():
+        return np.ones(len(keys), bool)
     repeated = pd.Index(keys).duplicated("last" if duplicates == "last" else "first")
     if duplicates == "error" and repeated.any():
         row = int(repeated.argmax())

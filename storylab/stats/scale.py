@@ -61,7 +61,7 @@ class Scale:
 
 
 def scales_for(declared: Declared, is_numeric: Mapping[Any, bool]) -> dict[Any, Scale]:
-    """Each criterion's scale. A single one goes to the criteria of its own kind, numbers or text."""
+    """Each criterion's scale. A single one goes to the criteria of its kind, numbers or text."""
     if declared is None:
         return {}
     if isinstance(declared, Mapping):

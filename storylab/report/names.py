@@ -1,0 +1,64 @@
+"""How storylab's own names are printed. A user's are left as they are."""
+
+_METRIC_NAMES = {"user": "USER"} | {
+    f"rouge{kind}": f"ROUGE-{kind}" for kind in ("1", "2", "3", "4", "L", "Lsum", "W")
+}
+_LABELS = {
+    "alpha_nominal": "alpha (nominal)",
+    "alpha_ordinal": "alpha (ordinal)",
+    "alpha_interval": "alpha (interval)",
+    "alpha_ratio": "alpha (ratio)",
+    "fleiss": "Fleiss' kappa",
+    "cohen": "Cohen's kappa",
+    "gwet_ac1": "Gwet's AC1",
+    "gwet_ac2": "Gwet's AC2",
+    "percent": "exact agreement",
+    "reported": "reported time (s)",
+    "gap": "gap between submits (s)",
+    "words_per_minute": "words per minute",
+    **{f"icc{form}{k}": f"ICC({form},{k or 1})" for form in "123" for k in ("", "k")},
+} | {
+    f"{metric}_{part}": name + suffix
+    for metric, name in _METRIC_NAMES.items()
+    for part, suffix in (("precision", ""), ("recall", " recall"), ("f1", " F1"))
+}
+_HEADINGS = {
+    "x": "metric",
+    "metric_a": "A",
+    "metric_b": "B",
+    "model_a": "A",
+    "model_b": "B",
+    "condition_a": "A",
+    "condition_b": "B",
+    "estimate_a": "in A",
+    "estimate_b": "in B",
+    "median_reported": "median reported time (s)",
+    "median_gap": "median gap between submits (s)",
+    "min_seconds": "least gap (s)",
+    "n_items": "items",
+    "n_raters": "raters",
+    "r_others": "r with others",
+    "match_others": "same as others",
+    "straight_lining": "straight lining",
+    "top_share": "favourite value",
+    "raw_mean": "raw mean",
+    "rater_sd": "rater sd",
+    "r_a": "r (A)",
+    "r_b": "r (B)",
+    "n_a": "n (A)",
+    "n_b": "n (B)",
+    "p_adjusted": "adjusted p",
+    "williams_t": "Williams t",
+    "williams_p_adjusted": "Williams adjusted p",
+    "permutation_p_adjusted": "permutation adjusted p",
+}
+
+
+def label(name: object) -> str:
+    """A metric, coefficient or other value that names a row or a series."""
+    return f"{name:g}" if isinstance(name, float) else _LABELS.get(str(name), str(name))
+
+
+def heading(column: object) -> str:
+    """A column of a result."""
+    return _HEADINGS.get(str(column), label(column))

@@ -1,0 +1,160 @@
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+import storylab as sl
+
+HASTY = {f"SYNTHETIC-W{n:02}" for n in range(1, 7)}
+
+
+@pytest.fixture
+def batch():
+    return sl.datasets.sample_batch()
+
+
+def test_work_times():
+    submits = pd.Timestamp("2024-01-01") + pd.to_timedelta([40, 0, 10, 25, 5], "s")
+    work = pd.DataFrame(
+        {
+            "item": list("abcde"),
+            "rater": list("xxxxy"),
+            "submitted": submits,
+            "reported_seconds": [100, 200, 999, 300, 50],
+            "rejected": [False, False, True, False, False],
+            "text": "one two three",
+        }
+    )
+    found = sl.work_times(pd.concat([work, work]), "text").set_index("rater")
+    assert found.loc["x", ["n", "median_reported", "median_gap", "words_per_minute"]].tolist() == [
+        3,
+        200,
+        15,
+        12,
+    ]
+    assert np.isnan(found.loc["y", "median_gap"])
+    with pytest.raises(sl.InputError, match="needs submit times"):
+        sl.work_times(work.drop(columns="submitted"))
+
+
+def test_the_medians_interval_comes_from_order_statistics():
+    submits = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(21).cumsum(), "s")
+    found = sl.work_times(pd.DataFrame({"rater": "x", "submitted": submits}))
+    assert found.loc[0, ["median_gap", "gap_low", "gap_high"]].tolist() == [10.5, 6, 15]
+
+
+def test_every_sign_points_at_the_planted_hasty_workers(batch):
+    times = sl.work_times(batch, "Input.n_words").set_index("rater")
+    quality = sl.rater_quality(batch, by="condition").set_index("rater")
+    for sign in (
+        -times["median_gap"],
+        times["median_reported"],
+        times["words_per_minute"],
+        -quality["r_others"],
+        quality["straight_lining"],
+    ):
+        assert set(sign.nlargest(6).index) == HASTY
+
+
+def test_the_time_filter_equals_dropping_the_quick_workers(batch):
+    curve = sl.time_filter_curve(batch, [0, 15, 10_000], by="condition")
+    steps = dict(list(curve.groupby("min_seconds")))
+    expected = sl.agreement(batch[~batch["rater"].isin(HASTY)], by="condition")
+    assert list(steps[15]["estimate"]) == list(expected["estimate"])
+    assert (steps[15]["estimate"].to_numpy() > steps[0]["estimate"]).all()
+    assert [step["n_raters"].iloc[0] for step in steps.values()] == [24, 18, 0]
+    assert steps[10_000]["estimate"].isna().all()
+
+
+def test_each_rater_is_left_out_of_their_own_comparison():
+    grid = pd.DataFrame(
+        np.random.default_rng(0).integers(1, 6, (20, 3)), columns=["r1", "r2", "r3"]
+    )
+    found = sl.rater_quality(sl.read_ratings(grid.assign(item=range(20)))).iloc[0]
+    assert found["r_others"] == pytest.approx(grid["r1"].corr(grid["r2"] + grid["r3"]))
+    assert found["match_others"] == pytest.approx(
+        grid[["r2", "r3"]].eq(grid["r1"], axis=0).mean(axis=None)
+    )
+    assert found["top_share"] == grid["r1"].value_counts().max() / 20
+
+
+@pytest.mark.parametrize("confusion", [False, True])
+def test_dawid_skene_outvotes_guessers(confusion):
+    pytest.importorskip("crowdkit", reason="install the crowd extra")
+    random = np.random.default_rng(0)
+    truth = random.choice(["bad", "fair", "good"], 300)
+    skills = {"r1": 0.9, "r2": 0.9, "r3": 0.6, "r4": 0, "r5": 0}
+    grid = {
+        r: np.where(random.random(300) < skill, truth, random.permutation(truth))
+        for r, skill in skills.items()
+    }
+    ratings = sl.read_ratings(pd.DataFrame(grid | {"item": [f"{n:03}" for n in range(300)]}))
+    found = sl.dawid_skene(ratings, confusion=confusion)
+    assert (found.consensus["value"] == truth).mean() > 0.93
+    assert list(found.competence["estimate"]) == pytest.approx(
+        [s + (1 - s) / 3 for s in skills.values()], abs=0.08
+    )
+
+
+def test_a_missing_extra_gives_its_install_command(batch, monkeypatch):
+    monkeypatch.setitem(sys.modules, "crowdkit.aggregation", None)
+    with pytest.raises(ImportError, match=r'pip install -e ".+\[crowd\]"'):
+        sl.dawid_skene(batch)
+
+
+def test_a_model_with_harsh_raters_is_not_marked_down():
+    random = np.random.default_rng(0)
+    severity, rows = np.linspace(-1, 1, 20), []
+    for item in range(400):
+        model, quality = "ab"[item % 2], random.normal(0, 0.3)
+        odds = np.exp(1.5 * severity * (1 if model == "a" else -1))
+        for rater in random.choice(20, 3, replace=False, p=odds / odds.sum()):
+            rows.append((item, rater, model, quality + severity[rater] + random.normal(0, 0.5)))
+    ratings = pd.DataFrame(rows, columns=["item", "rater", "model", "value"])
+    found = sl.adjusted_means(ratings)
+    assert found["raw_mean"].diff()[1] < -0.8
+    assert abs(found["mean"].diff()[1]) < 0.12
+    fit = smf.mixedlm("value ~ 0 + model", ratings, groups="rater").fit()
+    assert list(found["mean"]) == pytest.approx(list(fit.fe_params), abs=1e-3)
+
+
+def test_reliability_steps_from_the_single_to_the_mean_icc(batch):
+    ratings = batch.query("criterion == 'fluency' and condition == 'without context'").assign(
+        rejected=False
+    )
+    columns = ["estimate", "ci_low", "ci_high"]
+    iccs = sl.agreement(ratings, ["icc1", "icc1k"])[columns]
+    np.testing.assert_allclose(sl.rater_reliability(ratings, [1, 3])[columns], iccs)
+    np.testing.assert_allclose(sl.noise_ceiling(ratings)[columns], np.sqrt(iccs[1:]))
+
+
+@pytest.mark.parametrize("crossed", [True, False])
+def test_the_ceiling_is_what_a_perfect_metric_reaches(crossed):
+    random = np.random.default_rng(0)
+    quality = random.normal(size=5000)
+    item, slot = np.indices((5000, 3)).reshape(2, -1)
+    rater = slot if crossed else np.arange(len(item))
+    value = quality[item] + random.normal(size=len(item))[rater] + random.normal(size=len(item))
+    ratings = pd.DataFrame({"item": item, "rater": rater, "value": value})
+    reached = np.corrcoef(quality, ratings.groupby("item")["value"].mean())[0, 1]
+    assert sl.noise_ceiling(ratings)["estimate"][0] == pytest.approx(reached, abs=0.015)
+
+
+def test_a_pilot_without_signal_says_so():
+    pilot = pd.DataFrame({"item": list("aabbcc"), "value": [1, 5, 5, 1, 2, 4]})
+    assert "no more than" in sl.noise_ceiling(pilot)["note"][0]
+    assert sl.rater_reliability(pilot)["estimate"].isna().all()
+    assert sl.plan_study(pilot[::2], 0.5)["items"].isna().all()
+
+
+def test_the_plan_matches_the_textbook_sample_size():
+    # Items with variance 1 and no disagreement: d = 0.5 needs 64 a group.
+    values = np.random.default_rng(0).normal(size=200)
+    pilot = pd.DataFrame(
+        {"item": np.arange(200).repeat(2), "value": (values / values.std(ddof=1)).repeat(2)}
+    )
+    found = sl.plan_study(pilot, 0.5, [2]).iloc[0]
+    assert (found["items"], found["ratings"]) == (64, 256)
+    assert found["ci_low"] < 64 < found["ci_high"]

@@ -3,36 +3,45 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from storylab.errors import DownloadError, InputError, NotebookError
+from storylab.errors import DownloadError, InputError, MissingError, NotebookError
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that importing storylab does not import pandas or Numba.
 _SUBPACKAGES = ["datasets", "parameters", "report"]
 _HOMES = {
+    "Corpus": "readers.corpus",
     "adjusted_means": "ratings.severity",
     "agreement": "ratings.agreement",
     "assignment_times": "ratings.timing",
     "compare_agreement": "ratings.agreement",
     "compare_metrics": "correlation.compare",
     "compare_models": "ratings.likert",
+    "corpus_stats": "corpus.statistics",
     "correlate": "correlation.correlate",
     "dawid_skene": "ratings.consensus",
+    "length_histogram": "corpus.lengths",
+    "load_corpus": "readers.corpus_files",
     "mean_scores": "ratings.likert",
     "noise_ceiling": "ratings.planning",
     "plan_study": "ratings.planning",
+    "preserved_entities": "edits.preserved",
+    "preserved_tags": "edits.preserved",
     "pseudonymize": "stats.pseudonyms",
     "rater_quality": "ratings.raters",
     "rater_reliability": "ratings.planning",
     "rating_distribution": "ratings.likert",
+    "read_corpus": "readers.turns",
     "read_edits": "readers.edits",
     "read_mturk": "readers.mturk",
     "read_ratings": "readers.ratings",
     "read_scores": "readers.scores",
+    "read_storium": "readers.storium",
     "run_report": "reproduce.run",
     "score_edits": "edits.score",
     "sentence_survival": "edits.survival",
     "show_edit": "edits.diff",
+    "split_stories": "corpus.split",
     "time_filter_curve": "ratings.timing",
     "time_summary": "ratings.timing",
     "tokenize": "text.tokens",
@@ -42,10 +51,14 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from storylab import datasets, parameters, report
+    from storylab.corpus.lengths import length_histogram
+    from storylab.corpus.split import split_stories
+    from storylab.corpus.statistics import corpus_stats
     from storylab.correlation.compare import compare_metrics
     from storylab.correlation.correlate import correlate
     from storylab.correlation.williams import williams_test
     from storylab.edits.diff import show_edit
+    from storylab.edits.preserved import preserved_entities, preserved_tags
     from storylab.edits.score import score_edits
     from storylab.edits.survival import sentence_survival
     from storylab.ratings.agreement import agreement, compare_agreement
@@ -60,17 +73,23 @@ if TYPE_CHECKING:
         time_summary,
         work_times,
     )
+    from storylab.readers.corpus import Corpus
+    from storylab.readers.corpus_files import load_corpus
     from storylab.readers.edits import read_edits
     from storylab.readers.mturk import read_mturk
     from storylab.readers.ratings import read_ratings
     from storylab.readers.scores import read_scores
+    from storylab.readers.storium import read_storium
+    from storylab.readers.turns import read_corpus
     from storylab.reproduce.run import run_report
     from storylab.stats.pseudonyms import pseudonymize
     from storylab.text.tokens import tokenize
 
 __all__ = [
+    "Corpus",
     "DownloadError",
     "InputError",
+    "MissingError",
     "NotebookError",
     "adjusted_means",
     "agreement",
@@ -78,26 +97,34 @@ __all__ = [
     "compare_agreement",
     "compare_metrics",
     "compare_models",
+    "corpus_stats",
     "correlate",
     "datasets",
     "dawid_skene",
+    "length_histogram",
+    "load_corpus",
     "mean_scores",
     "noise_ceiling",
     "parameters",
     "plan_study",
+    "preserved_entities",
+    "preserved_tags",
     "pseudonymize",
     "rater_quality",
     "rater_reliability",
     "rating_distribution",
+    "read_corpus",
     "read_edits",
     "read_mturk",
     "read_ratings",
     "read_scores",
+    "read_storium",
     "report",
     "run_report",
     "score_edits",
     "sentence_survival",
     "show_edit",
+    "split_stories",
     "time_filter_curve",
     "time_summary",
     "tokenize",

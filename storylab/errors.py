@@ -12,6 +12,10 @@ class DownloadError(OSError):
     """An open dataset did not arrive whole."""
 
 
+class MissingError(ImportError):
+    """An extra, a language model or word vectors are absent. The message gives the command."""
+
+
 class NotebookError(RuntimeError):
     """A notebook failed for a reason other than its input."""
 
@@ -35,8 +39,8 @@ def check_choice(argument: str, value: object, choices: Collection[object]) -> N
         raise InputError(f"Unknown {argument} {quote(value)}. Choose from {listing(choices)}.")
 
 
-def missing_extra(feature: str, extra: str) -> ImportError:
+def missing_extra(feature: str, extra: str) -> MissingError:
     """storylab is not on PyPI, so the command names the project's folder."""
     project = Path(__file__).parent.parent
     folder = project if (project / "pyproject.toml").is_file() else "PATH/TO/storylab"
-    return ImportError(f'{feature} needs the {extra} extra: pip install -e "{folder}[{extra}]"')
+    return MissingError(f'{feature} needs the {extra} extra: pip install -e "{folder}[{extra}]"')

@@ -3,9 +3,10 @@
 from storylab.datasets.crowd_studies import crowd_study
 from storylab.datasets.download import storium_stopwords
 from storylab.datasets.edit_studies import edit_study
-from storylab.datasets.hanna import hanna, hanna_ratings
+from storylab.datasets.hanna import hanna, hanna_ratings, hanna_stories
 from storylab.datasets.lamp import lamp
 from storylab.datasets.metric_studies import metric_study
+from storylab.datasets.plays import plays
 from storylab.datasets.published import published
 from storylab.datasets.sample import sample_batch, sample_edits, sample_metrics
 
@@ -14,8 +15,10 @@ __all__ = [
     "edit_study",
     "hanna",
     "hanna_ratings",
+    "hanna_stories",
     "lamp",
     "metric_study",
+    "plays",
     "published",
     "sample_batch",
     "sample_edits",

@@ -10,6 +10,12 @@ from storylab.resources import DATA
 REGISTRY = DATA / "open.csv"
 
 
+def registered(dataset: str) -> dict[str, dict[str, str]]:
+    """The address and checksum of each of a dataset's files, by name."""
+    with REGISTRY.open(encoding="utf-8", newline="") as file:
+        return {row["file"]: row for row in csv.DictReader(file) if row["dataset"] == dataset}
+
+
 def open_file(dataset: str, name: str) -> Path:
     """The local path of one of an open dataset's files."""
     if folder := os.environ.get("STORYLAB_DATA"):
@@ -22,8 +28,7 @@ def open_file(dataset: str, name: str) -> Path:
 
     import pooch
 
-    with REGISTRY.open(encoding="utf-8", newline="") as file:
-        entry = {(row["dataset"], row["file"]): row for row in csv.DictReader(file)}[dataset, name]
+    entry = registered(dataset)[name]
     cache = pooch.os_cache("storylab") / dataset
     try:
         return Path(pooch.retrieve(entry["url"], f"sha256:{entry['sha256']}", name, cache))

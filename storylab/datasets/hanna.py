@@ -85,6 +85,24 @@ def hanna_ratings(include_human: bool = True) -> pd.DataFrame:
     return ratings
 
 
+def hanna_stories(include_human: bool = False) -> pd.DataFrame:
+    """576 stories that six LLMs wrote for HANNA's 96 prompts: model, prompt and text.
+
+    Args:
+        include_human: add the human-written story of each prompt, as the model ``Human``.
+    """
+    needs = {name: Need([name]) for name in ("Model", "Prompt", "Story", "Human")}
+    table = read_table(open_file("hanna", "hanna_llm_stories.csv"), needs)
+    prompts = [f"{number:02}" for number in table.text("Prompt").factorize()[0]]
+    stories = pd.DataFrame(
+        {"model": table.text("Model"), "prompt": prompts, "text": table.text("Story").str.strip()}
+    )
+    if not include_human:
+        return stories
+    human = stories.assign(model="Human", text=table.text("Human").str.strip())
+    return pd.concat([stories, human.drop_duplicates("prompt")], ignore_index=True)
+
+
 def hanna_source() -> Source:
     credit = "Chhun et al., COLING 2022 and TACL 2024 (MIT)."
     return Source("computed from HANNA", credit, (_file(),), public=True)

@@ -1,25 +1,47 @@
 """Where a table's numbers came from."""
 
+import hashlib
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from storylab.readers.folders import visible_files
 from storylab.resources import sha256
 
 
 @dataclass(frozen=True)
 class Source:
-    """``provenance`` goes into every caption; ``files`` are hashed into a report's manifest."""
+    """``provenance`` goes into every caption; ``files`` are hashed into a report's manifest.
+
+    A folder gets one digest. So do all the files together, if ``bundle`` gives them a name.
+    """
 
     provenance: str
     credit: str = ""
     files: tuple[Path, ...] = ()
     public: bool = False
+    bundle: str = ""
 
     @classmethod
     def own(cls, paths: Iterable[str | Path]) -> "Source":
         files = tuple(Path(path).expanduser() for path in paths)
+        files = tuple(path.resolve() if path.is_dir() else path for path in files)
         return cls("computed from " + " and ".join(file.name for file in files), files=files)
 
     def hashes(self) -> list[dict[str, str]]:
-        return [{"file": path.name, "sha256": sha256(path)} for path in self.files]
+        if self.bundle:
+            root = Path(os.path.commonpath(self.files))
+            names = [path.relative_to(root).as_posix() for path in self.files]
+            return [{"file": self.bundle, "sha256": _joint_digest(root, names)}]
+        return [{"file": path.name, "sha256": _digest(path)} for path in self.files]
+
+
+def _digest(path: Path) -> str:
+    return _joint_digest(path, visible_files(path)) if path.is_dir() else sha256(path)
+
+
+def _joint_digest(root: Path, names: Iterable[str]) -> str:
+    """The SHA-256 of what ``sha256sum`` prints for the files, sorted by name."""
+    lines = "".join(f"{sha256(root / name)}  {name}\n" for name in sorted(names))
+    return hashlib.sha256(os.fsencode(lines)).hexdigest()

@@ -1,5 +1,6 @@
 """The synthetic sample and the open datasets. One is never swapped for another."""
 
+from storylab.datasets.corpus_studies import corpus_study
 from storylab.datasets.crowd_studies import crowd_study
 from storylab.datasets.download import storium_stopwords
 from storylab.datasets.edit_studies import edit_study
@@ -8,9 +9,10 @@ from storylab.datasets.lamp import lamp
 from storylab.datasets.metric_studies import metric_study
 from storylab.datasets.plays import plays
 from storylab.datasets.published import published
-from storylab.datasets.sample import sample_batch, sample_edits, sample_metrics
+from storylab.datasets.sample import sample_batch, sample_corpus, sample_edits, sample_metrics
 
 __all__ = [
+    "corpus_study",
     "crowd_study",
     "edit_study",
     "hanna",
@@ -21,6 +23,7 @@ __all__ = [
     "plays",
     "published",
     "sample_batch",
+    "sample_corpus",
     "sample_edits",
     "sample_metrics",
     "storium_stopwords",

@@ -5,9 +5,11 @@ from pathlib import Path
 import pandas as pd
 
 from storylab.datasets.source import Source
+from storylab.readers.corpus import Corpus
 from storylab.readers.edits import read_edits
 from storylab.readers.mturk import read_mturk
 from storylab.readers.scores import read_scores
+from storylab.readers.storium import read_storium
 from storylab.resources import DATA
 
 SAMPLE = DATA / "sample"
@@ -16,6 +18,7 @@ FEEDBACK = SAMPLE / "synthetic_feedback.csv"
 METRICS = SAMPLE / "synthetic_metrics.csv"
 METRIC_RATINGS = SAMPLE / "synthetic_metric_ratings.csv"
 BATCH = SAMPLE / "synthetic_batch.csv"
+EXPORT = SAMPLE / "synthetic_export.tar.gz"
 METRIC_CRITERIA = ["relevance", "coherence"]
 
 
@@ -32,6 +35,11 @@ def sample_metrics() -> pd.DataFrame:
 def sample_batch() -> pd.DataFrame:
     """A synthetic Mechanical Turk batch: each story rated with and without its context."""
     return read_mturk(BATCH, "Input.story_id", scale=(1, 5))
+
+
+def sample_corpus() -> Corpus:
+    """A synthetic STORIUM export: 60 stories on eight topics, in three worlds or none."""
+    return read_storium(EXPORT)
 
 
 def sample_source(*files: Path) -> Source:

@@ -14,8 +14,8 @@ from storylab.text.stopwords import FUNCTION_WORDS
 
 N_STORIES, N_SCENES, N_ENTRIES, N_CARDS = 5_743, 25_092, 448_264, 232_596
 N_WORDS, N_TOPICS, N_WORLDS, N_USERS = 100_000, 50, 58, 30_000
-# With their punctuation, the entries then come to 126M tokens.
-SENTENCES_PER_ENTRY = 18.4
+# Entries, biographies and played cards then come to 126M tokens.
+SENTENCES_PER_ENTRY = 17.3
 SENTENCES_PER_TOPIC, WORDS_PER_SENTENCE = 6_000, 13
 # Of function words, of words that all topics share, and of the topic's own.
 WORD_SHARES = (0.55, 0.2, 0.25)

@@ -18,6 +18,7 @@ from storylab.readers.storium_story import ROW_TYPES, ParsedStory, parse_story
 
 CHUNK_BYTES = 4 << 20
 CHUNKS_AT_ONCE = 32
+STORIES_PER_BLOCK = 500
 
 Files = list[tuple[str, bytes]]
 Outcomes = dict[str, ParsedStory | str]  # by file: its story, or what is wrong with it
@@ -48,8 +49,7 @@ def read_storium(path: str | PathLike[str], skip_broken: bool = False) -> Corpus
         where = export if file == export.name else f"{export}, {file}"
         raise InputError(f"{where}: {problems[file]}.{others} {cure}")
 
-    frames = {name: _frame([story.rows.pop(name) for story in stories]) for name in ROW_TYPES}
-    pa.default_memory_pool().release_unused()
+    frames = {name: _frame(name, stories) for name in ROW_TYPES}
     frames["stories"].insert(2, "split", frames["stories"]["file"].map(splits).astype("str"))
     skipped = pd.DataFrame(sorted(problems.items()), columns=["file", "problem"], dtype="str")
     return Corpus(**frames, skipped=skipped, is_export=True)
@@ -132,5 +132,11 @@ def _sort_out(
     return [parsed for _, parsed in sorted(kept.values())], problems
 
 
-def _frame(parts: list[pa.StructArray]) -> pd.DataFrame:
-    return pa.RecordBatch.from_struct_array(pa.concat_arrays(parts)).to_pandas()
+def _frame(name: str, stories: list[ParsedStory]) -> pd.DataFrame:
+    """The stories give up their rows block by block, so that the text is never held twice."""
+    blocks = []
+    for start in range(0, len(stories), STORIES_PER_BLOCK):
+        parts = [story.rows.pop(name) for story in stories[start : start + STORIES_PER_BLOCK]]
+        blocks.append(pa.RecordBatch.from_struct_array(pa.concat_arrays(parts)))
+        pa.default_memory_pool().release_unused()
+    return pa.Table.from_batches(blocks).to_pandas()

@@ -1,5 +1,6 @@
 """Tables and figures for a paper, each with its provenance and signature."""
 
+from storylab.report.corpus import histograms, split_table, table1, table2
 from storylab.report.figures import curve, forest, heatmap, likert_bars, scatter
 from storylab.report.layouts import beside_ceiling, grid, plain_table, strongest
 from storylab.report.names import label
@@ -16,11 +17,15 @@ __all__ = [
     "forest",
     "grid",
     "heatmap",
+    "histograms",
     "label",
     "likert_bars",
     "plain_table",
     "published_crowd",
     "scatter",
+    "split_table",
     "strongest",
+    "table1",
+    "table2",
     "table5",
 ]

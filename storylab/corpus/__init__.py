@@ -1,0 +1,1 @@
+"""What a corpus holds: its statistics, its lengths, and a balanced split."""

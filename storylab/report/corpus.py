@@ -1,0 +1,138 @@
+"""STORIUM's Tables 1 and 2 beside a corpus's own figures, its split, and its histograms."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+
+from storylab.datasets import published
+from storylab.readers.corpus import SPLITS
+from storylab.report.figures import WIDTH, style
+from storylab.report.layouts import (
+    UNDEFINED,
+    estimate_cell,
+    notes_of,
+    number,
+    plain_table,
+    settings_of,
+)
+from storylab.report.storium import _sources
+from storylab.report.table import Cell, Table
+from storylab.stats.columns import require_columns
+
+_ABSENT = f"{UNDEFINED} marks what this corpus does not have"
+
+Row = Mapping[Hashable, Any]
+
+
+def table1(stats: pd.DataFrame, provenance: str) -> Table:
+    """The paper's summary of its dataset, beside the nearest statistics of ``corpus_stats``."""
+    both = _paper(1).merge(stats, on="statistic", how="left").fillna({"note": ""})
+    lines = [
+        [
+            Cell(row["measure"]),
+            Cell(row["statistic"]),
+            _published_cell(row),
+            estimate_cell(row, digits=1)
+            if row["column"] == "mean"
+            else Cell(number(row["total"], 0)),
+        ]
+        for row in both.to_dict("records")
+    ]
+    table = Table(both, ["measure", "counted here as", "published", "computed"], lines, 2)
+    return _beside(table, stats, provenance)
+
+
+def table2(stats: pd.DataFrame, provenance: str) -> Table:
+    """Every row of ``corpus_stats``, with the paper's total where one could be sourced."""
+    paper = _paper(2)
+    names = pd.concat([stats["statistic"], paper["statistic"]]).drop_duplicates().to_frame()
+    both = names.merge(paper, how="left").merge(stats, how="left").fillna({"note": "", "per": ""})
+    lines = [
+        [Cell(row["statistic"]), _published_cell(row), Cell(number(row["total"], 0)), *_spread(row)]
+        for row in both.to_dict("records")
+    ]
+    header = ["statistic", "published total", "total", "per", "mean", "95% interval", "sd", "n"]
+    return _beside(Table(both, header, lines, 1), stats, provenance)
+
+
+def split_table(split: pd.DataFrame, stories: pd.DataFrame) -> Table:
+    """The sizes of the ``split_stories`` split, and of any that ``corpus.stories`` has."""
+    require_columns(split, ["story", "split", "entries", "words"])
+    listed = split["story"].map(stories.set_index("story")["split"])
+    ways = {"balanced": split["split"]} | ({"as listed": listed} if listed.notna().any() else {})
+    sizes = split[["entries", "words"]].assign(stories=1)[["stories", "entries", "words"]]
+    parts = {}
+    for way, labels in ways.items():
+        totals = sizes.groupby(labels.fillna("(none)")).sum()
+        usual = SPLITS if way == "balanced" else [name for name in SPLITS if name in totals.index]
+        parts[way] = totals.reindex(dict.fromkeys([*usual, *totals.index]), fill_value=0)
+    result = pd.concat(parts, names=["method", "split"]).reset_index()
+    result["% of words"] = 100 * result["words"] / split["words"].sum()
+    n_same = (listed == split["split"]).sum()
+    notes = [f"the two agree on {n_same:,} of {len(split):,} stories"] if len(ways) > 1 else []
+    return replace(plain_table(result, digits=1), notes=notes, settings=settings_of(split))
+
+
+@style()
+def histograms(histogram: pd.DataFrame) -> Figure:
+    """A panel for each statistic of ``length_histogram``. The tail's bar is grey."""
+    require_columns(histogram, ["statistic", "per", "low", "high", "share", "is_tail"])
+    panels = list(histogram.groupby(["statistic", "per"], sort=False))
+    n_columns = 2 if len(panels) == 4 else min(3, len(panels) or 1)
+    n_rows = math.ceil(len(panels) / n_columns)
+    figure = Figure((WIDTH, 0.4 + 1.65 * n_rows), layout="constrained")
+    for index, ((statistic, per), bins) in enumerate(panels):
+        axes = figure.add_subplot(n_rows, n_columns, index + 1)
+        width = bins["high"].iloc[0] + 1
+        colours = ["0.6" if is_tail else "#2166ac" for is_tail in bins["is_tail"]]
+        axes.bar(
+            bins["low"] - 0.5, bins["share"], width, align="edge", color=colours, linewidth=0.3
+        )
+        axes.set_title(f"{statistic}\n(n = {bins['count'].sum():,})", fontsize=8)
+        axes.set_xlabel(f"per {per}", fontsize=8)
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.tick_params(labelsize=7.5)
+        if index % n_columns == 0:
+            axes.set_ylabel("share", fontsize=8)
+    return figure
+
+
+def _paper(table: int) -> pd.DataFrame:
+    paper = published("storium_dataset")
+    return (
+        paper[paper["table"] == table].drop(columns="table").rename(columns={"value": "published"})
+    )
+
+
+def _published_cell(row: Row) -> Cell:
+    if pd.isna(row["published"]):
+        return Cell()
+    return Cell("over " * row["is_lower_bound"] + number(row["published"], 0))
+
+
+def _spread(row: Row) -> list[Cell]:
+    if not row["per"]:
+        return [Cell()] * 5
+    digits = 0 if row["mean"] >= 1000 else 1 if row["mean"] >= 10 else 2
+    mean, interval = estimate_cell(row, digits=digits)
+    texts = row["per"], mean, interval, number(row["sd"], digits), number(row["n"], 0)
+    return [Cell(text) for text in texts]
+
+
+def _beside(table: Table, stats: pd.DataFrame, provenance: str) -> Table:
+    """Add the small print that tells published figures from computed ones."""
+    absent = [_ABSENT] if table.data["total"].isna().any() else []
+    return replace(
+        table,
+        notes=[*notes_of(table.data), *absent, *_sources(table.data)],
+        settings=settings_of(stats),
+        provenance=f"published; computed columns: {provenance.removeprefix('computed ')}",
+    )

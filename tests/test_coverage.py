@@ -134,3 +134,15 @@ def test_a_planned_study_has_its_power(n_raters):
     tests = sl.compare_models(ratings.rename(columns={"study": "criterion"}))
     print(f"power {(tests['p'] < 0.05).mean():.3f} with {n_items} items")
     assert 0.76 <= (tests["p"] < 0.05).mean() <= 0.85
+
+
+def test_the_ceiling_when_five_raters_share_the_work():
+    random = np.random.default_rng(0)
+    study, item, slot = np.indices((STUDIES, 60, 3)).reshape(3, -1)
+    rater = random.random((STUDIES, 60, 5)).argsort()[study, item, slot]
+    severity = np.linspace(-1, 1, 5)
+    value = random.normal(size=(STUDIES, 60))[study, item] + severity[rater]
+    value += random.normal(size=len(item))
+    ratings = pd.DataFrame({"criterion": study, "item": item, "rater": rater, "value": value})
+    noise = (1 + severity.var(ddof=1) * (1 - 3 / 5)) / 3
+    assert_covers(sl.noise_ceiling(ratings), (1 + noise) ** -0.5)

@@ -103,6 +103,9 @@ TWICE = "item,rater,value,condition\na,x,1,c\nb,x,9,c\na,x,2,c\na,x,3,d\n"
         ("item,r1,r2\na,1,2.5\n", {"scale": [1, 2, 3]}, "'2.5' is off the scale 1, 2, 3"),
         ("item,rater,value\na,x,1\nb,x,2\nc,x,fine\n", {}, "line 4, column 'value': 'fine' is not"),
         ("item,rater,value\na,x,1\nb,,2\n", {}, "line 3: a rating has no rater"),
+        ("item,rater,value\na,Ann,1\nb,ann,2\n", {}, "line 3: the raters 'Ann', 'ann' differ only"),
+        ("item,r1,r2\na,1,2\nb,3,4\nMean,2,3\nSD,1.4,1.4\n", {}, "line 4: 'Mean' marks a summary"),
+        ("item,r1,r2\na,970,1\nb,1.040,2\n", {}, "line 3.*'1.040' could have .* thousands point"),
         ("item,anne,bo\na,1,2\n", {}, r"no column 'value'.*raters=\["),
         ("story,rater,value\na,x,1\n", {}, "no column 'item'.*item=\""),
     ],
@@ -202,3 +205,88 @@ def test_a_real_batch(checks):
         "reported": 133,
         "gap": 9,
     }
+
+
+def test_stray_spellings_do_not_split_a_label(write):
+    text = (
+        "item,rater,criterion,value,condition,model\n"
+        "a,x,tone.,A+,With\N{NO-BREAK SPACE}context,GPT\n"
+        "a,y,tone,A,with context,gpt\n"
+        "b,x,TONE,a.,with context.,gpt\n"
+        "b,y,tone,A,with context,gpt\n"
+        "b,y,C#,A,with context,gpt\n"
+        "b,y,C,A?,with context,gpt\n"
+        "b,y,Fluency:,A,with context,gpt\n"
+    )
+    ratings = sl.read_ratings(write("r.csv", text))
+    assert ratings["criterion"].tolist() == [*["tone"] * 4, "C#", "C", "fluency"]
+    assert ratings["value"].tolist() == ["A+", "A", "A", "A", "A", "A?", "A"]
+    assert (set(ratings["condition"]), set(ratings["model"])) == ({"with context"}, {"gpt"})
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "expected"),
+    [
+        ("rejected", ["FALSE", "TRUE"], [False, True]),
+        ("Status", ["Approved", "Rejected."], [False, True]),
+        ("rejected", ["One story.", "Another."], []),
+    ],
+)
+def test_marks_of_rejection(column, cells, expected):
+    ratings = sl.read_ratings(pd.DataFrame({"item": ["a", "b"], "value": 1, column: cells}))
+    assert list(ratings.get("rejected", [])) == expected
+
+
+def test_a_verdict_of_rejected_is_a_rating(write):
+    ratings = sl.read_ratings(
+        write("r.csv", "item,status\na,rejected\na,rejected\n"), value="status"
+    )
+    assert sl.agreement(ratings, "percent")["estimate"][0] == 1
+
+
+def test_nonsense_in_rejected_work_and_empty_boxes_are_missing(write):
+    text = "HITId,WorkerId,Answer.tone,Reject\nh,a,4,nan\nh,b,asdf,spam\nh,c,{},\nh,d,2,\n"
+    batch = sl.read_mturk(write("b.csv", text))
+    np.testing.assert_array_equal(batch["value"], [4, np.nan, np.nan, 2])
+    assert batch["rejected"].tolist() == [False, True, False, False]
+
+
+@pytest.mark.parametrize("seconds", ["1.206", "2.000", "1.2"])
+def test_work_time_is_whole_seconds(write, seconds):
+    text = f"HITId,WorkerId,WorkTimeInSeconds,Answer.q\nh,a,46.0,1\nh,b,{seconds},1\n"
+    with pytest.raises(sl.InputError, match=rf"line 3.*'{seconds}' is not whole.*thousands"):
+        sl.read_mturk(write("b.csv", text))
+
+
+def test_a_batch_with_retyped_headers(write):
+    text = (
+        "Pilot,,,,,,\nHIT Id,Worker ID,Assignment Status,Submit Time,Work Time In Seconds,"
+        "INPUT.MODEL NAME,ANSWER.TONE\nh,w,Rejected,Wed May 06 14:39:22 PDT 2020,46,m,4\n"
+    )
+    batch = sl.read_mturk(write("b.csv", text), scale={"tone": (1, 5)})
+    names = ["item", "rater", "value", "rejected", "reported_seconds", "model"]
+    assert batch.loc[0, names].tolist() == ["h", "w", 4, True, 46, "m"]
+    assert batch["submitted"][0] == pd.Timestamp("2020-05-06 21:39:22Z")
+    assert batch.attrs["scale"] == {"TONE": [1, 5]}
+
+
+def test_spacing_between_digits_counts(write):
+    with pytest.raises(sl.InputError, match="no column 'Q11'"):
+        sl.read_ratings(write("r.csv", "rater,Q1_1\nx,1\n"), items=["Q11"])
+
+
+def test_the_writer_is_found_in_any_case(write):
+    edits = sl.read_edits(write("e.csv", "GENERATED,EDITED,USER_PID\nOne.,Two.,007\n"))
+    assert edits["writer"].tolist() == ["007"]
+
+
+def test_a_point_among_decimal_commas_may_be_thousands(write):
+    plain = write("a.csv", "human,length\n2.5,1.040\n3,2.333\n")
+    assert sl.read_scores(plain, "length")["length"].tolist() == [1.04, 2.333]
+    with pytest.raises(sl.InputError, match=r"line 2.*'1\.040' could have .* thousands point"):
+        sl.read_scores(write("b.csv", "human;length\n2,5;1.040\n3;2.333\n"), "length")
+
+
+def test_a_no_break_space_does_not_split_an_id(write):
+    path = write("s.csv", "system,human\ngpt two,1\ngpt\N{NO-BREAK SPACE}two,2\n")
+    assert sl.read_scores(path, "human", "system")["system"].tolist() == ["gpt two"] * 2

@@ -6,6 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import storylab as sl
+from storylab.reproduce.run import run_report
 
 HASTY = {f"SYNTHETIC-W{n:02}" for n in range(1, 7)}
 
@@ -127,23 +128,29 @@ def test_reliability_steps_from_the_single_to_the_mean_icc(batch):
     columns = ["estimate", "ci_low", "ci_high"]
     iccs = sl.agreement(ratings, ["icc1", "icc1k"])[columns]
     np.testing.assert_allclose(sl.rater_reliability(ratings, [1, 3])[columns], iccs)
-    np.testing.assert_allclose(sl.noise_ceiling(ratings)[columns], np.sqrt(iccs[1:]))
+    unnamed = sl.noise_ceiling(ratings.drop(columns="rater"))
+    np.testing.assert_allclose(unnamed[columns], np.sqrt(iccs[1:]))
+    assert "a metric can exceed it" in unnamed["note"][0]
 
 
-@pytest.mark.parametrize("crossed", [True, False])
-def test_the_ceiling_is_what_a_perfect_metric_reaches(crossed):
+@pytest.mark.parametrize(("n_raters", "blanks"), [(3, 0), (3, 1), (4, 0), (8, 0), (15_000, 0)])
+def test_the_ceiling_is_what_a_perfect_metric_reaches(n_raters, blanks):
     random = np.random.default_rng(0)
     quality = random.normal(size=5000)
-    item, slot = np.indices((5000, 3)).reshape(2, -1)
-    rater = slot if crossed else np.arange(len(item))
-    value = quality[item] + random.normal(size=len(item))[rater] + random.normal(size=len(item))
-    ratings = pd.DataFrame({"item": item, "rater": rater, "value": value})
+    item = np.arange(5000).repeat(3)
+    teams = [random.choice(n_raters, 3, replace=False) for _ in range(5000)]
+    rater = np.ravel(teams)
+    severity = random.permutation(np.linspace(-2, 2, n_raters))
+    value = quality[item] + severity[rater] + random.normal(size=len(item))
+    ratings = pd.DataFrame({"item": item, "rater": rater, "value": value})[blanks:]
     reached = np.corrcoef(quality, ratings.groupby("item")["value"].mean())[0, 1]
     assert sl.noise_ceiling(ratings)["estimate"][0] == pytest.approx(reached, abs=0.015)
 
 
 def test_a_pilot_without_signal_says_so():
     pilot = pd.DataFrame({"item": list("aabbcc"), "value": [1, 5, 5, 1, 2, 4]})
+    opposed = pd.DataFrame({"item": np.arange(50).repeat(2), "value": [1, 5, 2, 5] * 25})
+    assert "differ more than those of different items" in sl.noise_ceiling(opposed)["note"][0]
     assert "no more than" in sl.noise_ceiling(pilot)["note"][0]
     assert sl.rater_reliability(pilot)["estimate"].isna().all()
     assert sl.plan_study(pilot[::2], 0.5)["items"].isna().all()
@@ -158,3 +165,52 @@ def test_the_plan_matches_the_textbook_sample_size():
     found = sl.plan_study(pilot, 0.5, [2]).iloc[0]
     assert (found["items"], found["ratings"]) == (64, 256)
     assert found["ci_low"] < 64 < found["ci_high"]
+
+
+def test_many_models_in_a_small_pilot_do_not_shrink_the_plan():
+    # Within each of ten models, two items whose variance is 1.
+    values = np.arange(10).repeat(2) + np.resize([-1, 1], 20) / np.sqrt(2)
+    items = pd.DataFrame({"item": range(20), "model": np.arange(10).repeat(2), "value": values})
+    assert sl.plan_study(pd.concat([items, items]), 0.5, [2])["items"][0] == 64
+    alone = pd.concat([items[::2], items[::2]])
+    assert "two unlike items of one model" in sl.plan_study(alone, 0.5, [2])["note"][0]
+
+
+def test_a_lone_rating_earns_no_competence(batch):
+    pytest.importorskip("crowdkit", reason="install the crowd extra")
+    ratings = batch.query("criterion == 'fluency' and condition == 'without context'")
+    lone = ratings[:10].assign(item=list("abcdefghij"), rater="loner", rejected=False)
+    found = sl.dawid_skene(pd.concat([ratings, lone])).competence.set_index("rater").loc["loner"]
+    assert np.isnan(found["estimate"])
+    assert (found["n"], found["note"]) == (0, "undefined: nobody else rated their items")
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "message"),
+    [
+        ("words", ["90", "1,300"], "'1,300' is not a finite number"),
+        ("words", [90, 1.3], "1.3 is not a whole number of words"),
+        ("accepted", "2024-01-01", "any 'accepted' likewise"),
+        ("reported_seconds", "long", "'long' is not a finite number"),
+    ],
+)
+def test_unusable_timing_columns(column, cells, message):
+    submits = pd.to_datetime([0, 10], unit="s")
+    work = pd.DataFrame({"rater": "x", "submitted": submits, "words": 90, column: cells})
+    with pytest.raises(sl.InputError, match=message):
+        sl.work_times(work, "words")
+
+
+def test_a_comparison_counts_the_rejections_of_both_conditions(batch):
+    assert set(sl.compare_agreement(batch, n_boot=0)["note"]) == {"6 rejected ratings left out"}
+
+
+def test_labels_in_no_order_do_not_stop_the_report(write, tmp_path):
+    rows = [f"h{n // 3},SECRET{n % 5},{'yes' if n % 4 else 'no'}\n" for n in range(30)]
+    path = write("b.csv", "HITId,WorkerId,Answer.fits\n" + "".join(rows))
+    page = run_report(
+        ["storium_table6", "study_planning"], "sample", tmp_path / "out", {"batch": path}
+    )
+    assert "Labels in no order have no mean" in page.read_text("utf-8")
+    files = [file for file in page.parent.rglob("*") if file.is_file()]
+    assert not [file for file in files if b"SECRET" in file.read_bytes()]

@@ -98,6 +98,10 @@ def compare_agreement(
     for (criterion, name), members in conditions.items():
         for (panel_a, a), (panel_b, b) in combinations(members, 2):
             found = _difference(a, b, n_boot, seed)
+            both = panel_a._replace(
+                n_dropped=panel_a.n_dropped + panel_b.n_dropped,
+                n_rejected=panel_a.n_rejected + panel_b.n_rejected,
+            )
             rows.append(
                 {
                     "criterion": criterion,
@@ -112,9 +116,7 @@ def compare_agreement(
                     "p": found.p,
                     "n_a": a.sample.n_pairable,
                     "n_b": b.sample.n_pairable,
-                    "note": intervals.join_notes(
-                        a.note, b.note, found.note, panel_a.note, panel_b.note
-                    ),
+                    "note": intervals.join_notes(a.note, b.note, found.note, both.note),
                 }
             )
     columns = ["coefficient", "condition_a", "condition_b", "estimate_a", "estimate_b"]

@@ -17,7 +17,7 @@ MAX_CATEGORIES = 21
 
 class Consensus(NamedTuple):
     consensus: pd.DataFrame  # criterion, item, value, probability, n
-    competence: pd.DataFrame  # criterion, rater, estimate, ci_low, ci_high, n
+    competence: pd.DataFrame  # criterion, rater, estimate, ci_low, ci_high, n, note
 
 
 def dawid_skene(
@@ -71,14 +71,19 @@ def dawid_skene(
         items = each.groupby("item", as_index=False).agg(
             value=("value", "first"), probability=("probability", "first"), n=("value", "size")
         )
-        raters = each.groupby("rater", as_index=False)["correct"].agg(estimate="mean", n="size")
-        raters["ci_low"], raters["ci_high"] = wilson_interval(raters["estimate"], raters["n"])
+        # A lone rating is its own consensus, and says nothing about its rater.
+        each["correct"] = each["correct"].where(np.bincount(panel.items)[panel.items] > 1)
+        raters = each.groupby("rater", as_index=False)["correct"].agg(estimate="mean", n="count")
+        raters["ci_low"], raters["ci_high"] = wilson_interval(
+            raters["estimate"], raters["n"].clip(1)
+        )
+        raters["note"] = np.where(raters["n"], "", "undefined: nobody else rated their items")
         consensus += items.assign(**panel.labels).to_dict("records")
         competence += raters.assign(**panel.labels).to_dict("records")
     leading = leading_columns(ratings, by)
     frames = (
         tidy(consensus, leading, ["item", "value", "probability", "n"]),
-        tidy(competence, leading, ["rater", "estimate", "ci_low", "ci_high", "n"]),
+        tidy(competence, leading, ["rater", "estimate", "ci_low", "ci_high", "n", "note"]),
     )
     return Consensus(
         *(

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import fdtri
 
 from storylab.ratings.crossed import Crossed
@@ -53,6 +54,30 @@ def one_way(patterns: Patterns, weights: np.ndarray) -> Anova:
     error = share(np.where(within > 1e-13 * raw, within, 0), total - n)
     k = share(total - share(weighted_sum(weights, sizes**2), total), n - 1)
     return Anova(share(between, n - 1), error, error, share(n, n > 0), k, total - n)
+
+
+def less_shared_severity(
+    anova: Anova, items: np.ndarray, raters: np.ndarray, values: np.ndarray
+) -> Anova:
+    """A one-way analysis, less the severity that cancels because items share raters.
+
+    The error moves from the one-way value to the two-way residual by the share of raters that
+    two items have in common: none gives icc1k, and all gives icc3k. Every item has two ratings.
+    """
+    from scipy.sparse.csgraph import connected_components
+    from scipy.sparse.linalg import lsqr
+
+    n, sizes, loads = len(values), np.bincount(items), np.bincount(raters)
+    effects = np.column_stack([items, len(sizes) + raters]).ravel()
+    design = csr_array((np.ones(2 * n), (np.arange(n).repeat(2), effects)))
+    df = n - len(sizes) - len(loads) + connected_components(design.T @ design)[0]
+    if df < 1:
+        return anova
+    residual = lsqr(design, values - values.mean(), atol=1e-10, btol=1e-10)[3] ** 2 / df
+    shared = np.minimum(anova.k * (loads @ loads - n) / (n**2 - sizes @ sizes), 1)
+    error = (1 - shared) * anova.error + shared * residual
+    error_df = (1 - shared) * anova.error_df + shared * df
+    return anova._replace(error=error, raters=error, error_df=error_df)
 
 
 def two_way(crossed: Crossed, weights: np.ndarray, raters_fixed: bool) -> Anova:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from storylab.errors import InputError, listing, quote
+from storylab.errors import InputError, quote
 from storylab.stats.columns import (
     Columns,
     as_list,
@@ -119,8 +119,10 @@ def ordered_panels(
 
 def require_order(found: list[Panel]) -> None:
     if found and not any(panel.ordered for panel in found):
+        # In full, so that they can be copied into the scale.
+        labels = ", ".join(quote(name, 200) for name in found[0].names[:11])
         raise InputError(
-            f"The ratings are text ({listing(found[0].names, 6)}) in no declared order. "
+            f"The ratings are text ({labels}) in no declared order. "
             "List the labels from lowest to highest as scale=[...]."
         )
 

@@ -1,6 +1,7 @@
 """What a pilot says about the study to come."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,16 +9,24 @@ import pandas as pd
 
 from storylab.errors import InputError
 from storylab.ratings import icc
-from storylab.ratings.coefficients import set_up
+from storylab.ratings.coefficients import Coefficient, set_up
 from storylab.ratings.crossed import Crossed
 from storylab.ratings.panels import Panel, leading_columns, ordered_panels
 from storylab.ratings.patterns import Patterns
 from storylab.stats import intervals
-from storylab.stats.columns import Columns, groups, require_columns, signed, tidy
+from storylab.stats.columns import Columns, groups, renumber, require_columns, signed, tidy
 from storylab.stats.resample import bootstrap, check_resampling
 from storylab.stats.scale import Declared
 
 _NO_SIGNAL = "undefined: the items differ no more than the raters' noise"
+_BELOW_CHANCE = (
+    "undefined: ratings of one item differ more than those of different items, as when a few "
+    "raters of unlike severity share the work"
+)
+_UNNAMED = (
+    "the raters are not named, so if a few of them rated most items, the ceiling is too low and a "
+    "metric can exceed it"
+)
 
 
 def rater_reliability(
@@ -34,7 +43,7 @@ def rater_reliability(
     counts = _counts(raters)
     rows = []
     for panel in ordered_panels(ratings, scale, by, "error"):
-        single, n_items, note = _reliability("icc1", panel)
+        single, n_items, note = _reliability(set_up("icc1", panel, Patterns(panel)), panel)
         for k in counts:
             stepped = dict(zip(single.index, k * single / (1 + (k - 1) * single), strict=True))
             rows.append({**panel.labels, "raters": k, **stepped, "n_items": n_items, "note": note})
@@ -49,17 +58,22 @@ def noise_ceiling(
 ) -> pd.DataFrame:
     """The Pearson correlation that a perfect metric would have with the items' mean ratings.
 
-    It is the square root of those means' reliability: icc3k if the same raters rated every item,
-    since their severity then cancels, and icc1k otherwise.
+    It is the square root of those means' reliability. Raters' severity cancels as far as items
+    share raters: that is icc3k if they share all, icc1k if none or if raters are not named, and
+    otherwise lies between.
 
     Returns:
         criterion, ``by``, estimate, ci_low, ci_high, coefficient, n_items, note.
     """
     rows = []
     for panel in ordered_panels(ratings, scale, by, "error"):
-        name = "icc3k" if Crossed.of(panel) else "icc1k"
-        reliability, n_items, note = _reliability(name, panel)
-        row = {**np.sqrt(reliability), "coefficient": name, "n_items": n_items, "note": note}
+        coefficient = set_up("icc3k" if Crossed.of(panel) else "icc1k", panel, Patterns(panel))
+        named = panel.raters is not None and (panel.raters >= 0).all()
+        if named and coefficient.name == "icc1k":
+            coefficient = _allowing_for_shared_raters(coefficient, panel)
+        reliability, n_items, note = _reliability(coefficient, panel)
+        row = {**np.sqrt(reliability), "coefficient": coefficient.name, "n_items": n_items}
+        row["note"] = intervals.join_notes("" if named else _UNNAMED, note)
         rows.append(panel.labels | row)
     columns = ["estimate", "ci_low", "ci_high", "coefficient", "n_items", "note"]
     return signed(tidy(rows, leading_columns(ratings, by), columns), interval="95% F")
@@ -99,11 +113,14 @@ def plan_study(
     counts = _counts(raters)
     rows = []
     for panel in ordered_panels(ratings, scale, by, "error"):
-        values = panel.values.copy()
+        values, n_means = panel.values.copy(), 0
+        paired = np.bincount(panel.items)[panel.items] > 1
         for _, members in groups(ratings.iloc[panel.rows], model) if len(values) else []:
-            values[members] -= values[members].mean()
+            if len(members := members[paired[members]]):
+                values[members] -= values[members].mean()
+                n_means += 1
         patterns = Patterns(panel._replace(values=values))
-        variances = _variances_of_means(patterns, counts, n_boot, seed)
+        variances = _variances_of_means(patterns, n_means, counts, n_boot, seed)
         for k, (variance, found) in zip(counts, variances, strict=True):
             items, low, high = (
                 _items_needed(abs(difference) / np.sqrt(each), power, alpha)
@@ -124,42 +141,56 @@ def _counts(raters: Iterable[int]) -> np.ndarray:
     return counts
 
 
-def _reliability(name: str, panel: Panel) -> tuple[pd.Series, int, str]:
+def _allowing_for_shared_raters(one_way: Coefficient, panel: Panel) -> Coefficient:
+    if one_way.anova is None or panel.raters is None:
+        return one_way
+    paired = np.bincount(panel.items)[panel.items] > 1
+    items, raters = renumber(panel.items[paired]), renumber(panel.raters[paired])
+    anova = icc.less_shared_severity(one_way.anova, items, raters, panel.values[paired])
+    if anova is one_way.anova:
+        return one_way
+    return replace(one_way, name="icc1k to icc3k", estimate=anova.icc(True)[0], anova=anova)
+
+
+def _reliability(coefficient: Coefficient, panel: Panel) -> tuple[pd.Series, int, str]:
     """An ICC with its interval, as a reliability: one that is not positive is undefined."""
-    coefficient = set_up(name, panel, Patterns(panel))
     found = coefficient.interval(0, 0)
     values = pd.Series(
         {"estimate": coefficient.estimate, "ci_low": found.low, "ci_high": found.high}
     )
     note = coefficient.note
     if not coefficient.estimate > 0 and coefficient.sample.n_pairable > 1:
-        values[:], note = np.nan, _NO_SIGNAL
+        values[:], note = np.nan, _BELOW_CHANCE if found.high < 0 else _NO_SIGNAL
     return values.clip(0), coefficient.sample.n_pairable, intervals.join_notes(note, panel.note)
 
 
 def _variances_of_means(
-    patterns: Patterns, counts: np.ndarray, n_boot: int, seed: int
+    patterns: Patterns, n_means: int, counts: np.ndarray, n_boot: int, seed: int
 ) -> list[tuple[float, intervals.Inference]]:
     """For each number of raters, the variance of an item's mean and an interval for its log."""
-    statistic = partial(_log_variances, patterns, counts)
+    statistic = partial(_log_variances, patterns, n_means, counts)
     logs = np.full(len(counts), np.nan)
-    if patterns.n_pairable > 1:
+    if patterns.n_pairable > max(n_means, 1):
         logs = statistic(patterns.frequencies[None].astype(float))[0]
     if np.isnan(logs).any():
-        note = "undefined: the pilot needs varying ratings of two items, each rated twice"
+        note = "undefined: the pilot needs two unlike items of one model, each rated twice"
         return [(np.nan, intervals.Inference(note=note))] * len(counts)
     if not n_boot:
         return [(np.exp(log), intervals.Inference()) for log in logs]
     resamples = bootstrap(statistic, [patterns.frequencies], n_boot, seed, len(patterns.sizes))
     return [
-        (np.exp(log), intervals.bootstrap_inference(log, column, patterns.n_pairable))
+        (np.exp(log), intervals.bootstrap_inference(log, column, patterns.n_pairable - n_means + 1))
         for log, column in zip(logs, resamples.T, strict=True)
     ]
 
 
-def _log_variances(patterns: Patterns, counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _log_variances(
+    patterns: Patterns, n_means: int, counts: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     anova = icc.one_way(patterns, weights)
-    item_variance = np.maximum((anova.items - anova.error) / anova.k, 0)
+    # Each model's mean that was taken out used up a degree of freedom.
+    between = anova.items * (anova.n - 1) / (anova.n - n_means)
+    item_variance = np.maximum((between - anova.error) / anova.k, 0)
     variances = item_variance[:, None] + anova.error[:, None] / counts
     return np.log(np.where(variances > 1e-20, variances, np.nan))
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from storylab.errors import InputError
+from storylab.errors import InputError, quote
 from storylab.ratings.agreement import agreement
 from storylab.ratings.panels import is_rejected
 from storylab.stats.columns import Columns, as_list, numbers, require_columns, signed
@@ -26,10 +26,11 @@ def assignment_times(batch: pd.DataFrame, words: Columns | None = None) -> pd.Da
     ``words`` names columns of word counts, or of the text shown, and adds words_per_minute.
     """
     require_columns(batch, ["rater", *as_list(words)])
-    if "submitted" not in batch or not pd.api.types.is_datetime64_any_dtype(batch["submitted"]):
+    clocks = batch.filter(["submitted", "accepted"]).dtypes
+    if "submitted" not in clocks or any(dtype.kind != "M" for dtype in clocks):
         raise InputError(
-            "Timing needs submit times, in a datetime column 'submitted'. read_mturk makes it "
-            "from SubmitTime."
+            "Timing needs submit times, in a datetime column 'submitted', and any 'accepted' "
+            "likewise. read_mturk makes them from SubmitTime and AcceptTime."
         )
     work = batch.assign(rejected=is_rejected(batch)).reset_index(drop=True)
     # An assignment has a row for each question. Its number alone repeats in joined batches.
@@ -40,7 +41,7 @@ def assignment_times(batch: pd.DataFrame, words: Columns | None = None) -> pd.Da
     if "accepted" in work:
         reported = (work["submitted"] - work["accepted"]).dt.total_seconds()
     if "reported_seconds" in work:
-        reported = work["reported_seconds"].fillna(reported)
+        reported = pd.Series(numbers(work, "reported_seconds"), work.index).fillna(reported)
     gap = work.groupby("rater")["submitted"].diff().dt.total_seconds()
     times = times.assign(reported=reported, gap=gap)
     if words:
@@ -119,13 +120,20 @@ def time_filter_curve(
 
 
 def _word_counts(work: pd.DataFrame, name: str) -> np.ndarray:
-    if pd.api.types.is_numeric_dtype(work[name]):
-        return numbers(work, name)
-    from storylab.text.tokens import encode
-    from storylab.text.utf8 import Texts
-
     codes, texts = pd.factorize(work[name].astype("str").fillna(""))
-    return np.diff(encode(Texts.of(list(texts))).offsets)[codes]
+    # A count written 1,300 leaves its column as text, but is not a text of two words.
+    if texts.str.fullmatch(r"[\d\s.,]+")[codes].sum() < (texts != "")[codes].sum() / 2:
+        from storylab.text.tokens import encode
+        from storylab.text.utf8 import Texts
+
+        return np.diff(encode(Texts.of(list(texts))).offsets)[codes]
+    counts = numbers(work, name)
+    if (odd := counts % 1 > 0).any():
+        raise InputError(
+            f"Column {quote(name)}: {counts[odd][0]:g} is not a whole number of words. Save the "
+            "numbers with no thousands separator."
+        )
+    return counts
 
 
 def _median_interval(values: pd.Series) -> tuple[float, float]:

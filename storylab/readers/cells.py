@@ -1,30 +1,34 @@
 """A table as it was read, and its columns as text, ids or numbers."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from storylab.errors import InputError, quote
-from storylab.readers.header import find_column, plain
+from storylab.readers.header import find_column, squeezed
 from storylab.stats.scale import Scale
 
 MAX_CELLS = 100_000_000
 
 # These mean "missing" only among numbers. In a text column "NA" and "None" are text.
-_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none"]
+MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none"]
 _POINT_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
 _COMMA_NUMBER = r"[+-]?[0-9]*,[0-9]+(?:e[+-]?[0-9]+)?"
 _THOUSANDS_OR_DECIMAL = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
+THOUSANDS_POINT = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}"
 _LOOKS_LIKE_A_CODE = r"0[0-9]+|[0-9]{16,}"
 _ID_NAMES = (
     *("id", "item", "model", "model_name", "system", "prompt", "story", "paragraph"),
     *("writer", "author", "rater", "worker"),
 )
+_KNOWN_NAMES = {
+    squeezed(name): name for name in (*_ID_NAMES, "suggestion_id", "game_pid", "user_pid")
+}
 _ID_SUFFIX = re.compile(r"(?i:[\s_.-]p?id)$|[A-Za-z]Id$|[a-z]ID$")
 
 
@@ -76,21 +80,25 @@ class Table:
         """Trimmed text, so that 007 is not 7. An empty cell is missing."""
         codes, labels = pd.factorize(self.text(column).str.strip())
         if not labels.str.isascii().all():
-            labels = labels.map(lambda label: unicodedata.normalize("NFC", label))
+            labels = labels.str.normalize("NFC").str.replace("\N{NO-BREAK SPACE}", " ")
         if labels.str.fullmatch(r"([0-9]+\.0)?").all():
             # Whole-number ids that passed through a column of floats.
             labels = labels.str.removesuffix(".0")
         return pd.Series(labels.where(labels != "").take(codes), self.frame.index, "str")
 
-    def numbers(self, column: str, scale: tuple[float, float] | None = None) -> pd.Series:
-        """Floats, with NaN for missing cells. Anything else is an error."""
+    def numbers(
+        self, column: str, scale: tuple[float, float] | None = None, *, excused: ArrayLike = False
+    ) -> pd.Series:
+        """Floats, with NaN for missing cells. Anything else is an error, except in excused rows."""
         values, unreadable, ambiguous = self._parse(column)
-        if unreadable.any():
+        values = np.where(unreadable, np.nan, values)
+        if (unreadable := unreadable & ~np.asarray(excused)).any():
             cure = "Correct it, or empty the cell to mark it missing."
             self.refuse(column, unreadable, f"is not a number. {cure}")
         if ambiguous.any():
             cure = "Save the numbers with one kind of decimal mark and no thousands separator."
-            self.refuse(column, ambiguous, f"could have a decimal or a thousands comma. {cure}")
+            mark = "point" if "." in self.text(column).iloc[ambiguous.argmax()] else "comma"
+            self.refuse(column, ambiguous, f"could have a decimal or a thousands {mark}. {cure}")
         if scale and (outside := Scale.of(scale).excludes(values)).any():
             self.refuse(
                 column,
@@ -128,11 +136,11 @@ class Table:
 
     def canonical(self, column: str) -> str:
         """The well-known id columns in lower case; any other as the file spells it."""
-        known = plain(column) in (*_ID_NAMES, "suggestion_id", "game_pid")
-        return plain(column) if known and plain(column) not in self.frame else column
+        known = _KNOWN_NAMES.get(squeezed(column), column)
+        return column if known in self.frame else known
 
     def _parse(self, column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The values, the cells that are no numbers, and those whose comma is ambiguous."""
+        """The values, the cells that are no numbers, and those whose mark is ambiguous."""
         cells = self.frame[column]
         if pd.api.types.is_numeric_dtype(cells):
             values = cells.to_numpy(np.float64, na_value=np.nan)
@@ -144,15 +152,33 @@ class Table:
         point, comma = (spellings.str.fullmatch(form) for form in (_POINT_NUMBER, _COMMA_NUMBER))
         readable = spellings.where(point | comma).str.replace(",", ".")
         values = np.array(readable.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan))
-        unreadable = ~np.isfinite(values) & ~spellings.isin(_MISSING)
+        unreadable = ~np.isfinite(values) & ~spellings.isin(MISSING)
         doubtful = spellings[comma].str.fullmatch(_THOUSANDS_OR_DECIMAL).all()
-        mixed = spellings[point].str.contains(".", regex=False).any()
-        ambiguous = comma & (doubtful or mixed)
+        dotted = point & spellings.str.contains(".", regex=False)
+        ambiguous = comma & (doubtful or dotted.any())
+        if (
+            dotted.any()
+            and not comma.any()
+            and spellings[dotted].str.fullmatch(THOUSANDS_POINT).all()
+        ):
+            # Three decimals are common, so a point is doubted only on evidence: 1.040 beside 970.
+            hundreds = values[dotted].max() < 10 and (values[point & ~dotted] >= 100).any()
+            ambiguous = dotted & (hundreds or self._has_decimal_commas())
         return values[codes], unreadable[codes], ambiguous[codes]
+
+    def _has_decimal_commas(self) -> bool:
+        """Whether some column is plainly numbers like 3,5."""
+        for _, cells in self.frame.head(1000).items():
+            if isinstance(cells.dtype, pd.StringDtype):
+                cells = cells.dropna()
+                numeric = cells.str.fullmatch(r"(-?[0-9]+(,[0-9]+)?)?").all()
+                if numeric and cells.str.contains(r",(?:[0-9]{1,2}|[0-9]{4,})$").any():
+                    return True
+        return False
 
 
 def is_id(column: str) -> bool:
-    return plain(column) in _ID_NAMES or bool(_ID_SUFFIX.search(column))
+    return squeezed(column) in _KNOWN_NAMES or bool(_ID_SUFFIX.search(column))
 
 
 def check_size(n_rows: int, n_columns: int, name: str) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 from storylab.errors import InputError, quote
 from storylab.readers.cells import Table
 from storylab.readers.header import Need, plain, resolve
+from storylab.stats.scale import label_key
 
 STORIUM_CRITERIA = ("relevance", "fluency", "coherence", "likability")
 USUAL_CRITERIA = (*STORIUM_CRITERIA, "rating", "score")
@@ -16,7 +17,7 @@ _RATING_NAME = re.compile(r"(^|_)(rating|score)(_|$)")
 
 def criterion_name(name: str) -> str:
     """The usual rating columns in one spelling; any other name as it is."""
-    known = plain(name).replace("likeability", "likability")
+    known = plain(label_key(name)).replace("likeability", "likability")
     return known if known in USUAL_CRITERIA else name
 
 

@@ -13,8 +13,9 @@ from storylab.readers.cells import Table, check_size
 from storylab.readers.header import Needs, column_names, is_unnamed, resolve
 
 _ROWS_PER_BATCH = 20_000
+_FOOT_ROWS = 3
 _NUMBER = re.compile(r"\s*[-+]?[0-9.,]+\s*$")
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average)\s*:?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median)\s*:?", re.IGNORECASE)
 
 
 def grid_table(
@@ -68,7 +69,7 @@ def _filled(cell: object) -> bool:
 
 def _refuse_decoration(table: Table) -> None:
     """Units under the header and totals at the foot would otherwise pass for data."""
-    first, last = table.frame.iloc[0], table.frame.iloc[-1]
+    first = table.frame.iloc[0]
     blank = not any(_filled(first[column]) for column in table.columns.values())
     if blank and any(
         _NUMBER.match(str(b)) and _filled(a) and not _NUMBER.match(str(a))
@@ -78,11 +79,15 @@ def _refuse_decoration(table: Table) -> None:
             f"{table.where(0)}: the row is empty under {quote(next(iter(table.columns.values())))},"
             " like a row of units or a second header. Delete it, or fill it in."
         )
-    label = next(filter(_filled, last))
-    if isinstance(label, str) and _TOTAL.fullmatch(label.strip()):
-        once = (table.frame[last.index[last == label][0]] == label).sum() == 1
-        if once and not all(map(_filled, last)):
-            raise InputError(
-                f"{table.where(len(table.frame) - 1)}: {quote(label)} marks a summary row, "
-                "which is not data. Delete it."
-            )
+    # A row of means may have one of deviations under it.
+    for row in range(len(table.frame))[1:][-_FOOT_ROWS:]:
+        filled = [(name, cell) for name, cell in table.frame.iloc[row].items() if _filled(cell)]
+        (column, label), *rest = filled or [("", "")]
+        if isinstance(label, str) and _TOTAL.fullmatch(label.strip()):
+            once = (table.frame[column] == label).sum() == 1
+            gaps = row == len(table.frame) - 1 and len(filled) < table.frame.shape[1]
+            if once and (gaps or (rest and all(_NUMBER.match(str(cell)) for _, cell in rest))):
+                raise InputError(
+                    f"{table.where(row)}: {quote(label)} marks a summary row, which is not data. "
+                    "Delete it or, if it is data, rename it."
+                )

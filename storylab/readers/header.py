@@ -29,13 +29,19 @@ def plain(name: object) -> str:
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", str(name)).strip().casefold())
 
 
+def squeezed(name: object) -> str:
+    """A plain name as one word, so that Submit Time is SubmitTime. Q1_1 is still not Q11."""
+    return re.sub(r"(?<=[^\W\d_])_(?=\w)|(?<=\d)_(?=[^\W\d_])", "", plain(name))
+
+
 def find_column(header: Iterable[str], names: Sequence[str], where: str) -> str | None:
     """The header's spelling of the first of the names that it has."""
     header = list(header)
     for name in names:
         if name in header:
             return name
-        matches = [column for column in header if plain(column) == plain(name)]
+        matches = [column for column in header if squeezed(column) == squeezed(name)]
+        matches = [column for column in matches if plain(column) == plain(name)] or matches
         if len(matches) > 1:
             raise InputError(
                 f"{where}: {listing(matches)} could each be {quote(name)}. Rename one."
@@ -69,7 +75,8 @@ def resolve(header: Sequence[str], needs: Needs, where: str) -> dict[str, str]:
 def header_score(cells: Sequence[object], needs: Needs) -> tuple[int, int]:
     """How well a row would serve as the header: the needs it meets, then its width."""
     names = {plain(cell) for cell in cells[:MAX_COLUMNS] if isinstance(cell, str) and cell.strip()}
-    met = sum(any(plain(name) in names for name in need.names) for need in needs.values())
+    words = set(map(squeezed, names))
+    met = sum(any(squeezed(name) in words for name in need.names) for need in needs.values())
     # A line of prose can have many commas, but its pieces are longer than names are.
     return met, sum(len(name) <= 40 for name in names)
 

@@ -1,19 +1,24 @@
 """From a table's rating columns to one validated row per rating."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from storylab.errors import InputError, check_choice, quote
-from storylab.readers.cells import Table
+from storylab.errors import InputError, check_choice, listing, quote
+from storylab.readers.cells import MISSING, Table
+from storylab.readers.criteria import criterion_name
 from storylab.stats.repeats import settle_repeats
 from storylab.stats.scale import Declared, Scale, label_key, scales_for
 
 _LEADING = ["item", "rater", "criterion", "value"]
 _STATUS_NAMES = ("AssignmentStatus", "ASSIGNMENT:status", "status")
+_UNMARKED = (*MISSING, "false", "no", "0", "0.0")
+_FLAGS = (*_UNMARKED, "true", "yes", "x", "1", "1.0")
 
 
 class Block(NamedTuple):
@@ -43,15 +48,24 @@ def long_ratings(
         if part.ids(block.column).notna().any():
             votes[block.criterion].append(part.is_mostly_numbers(block.column))
     is_numeric = {criterion: any(found) or not found for criterion, found in votes.items()}
-    scales = scales_for(rules.scale, is_numeric)
-    # Rejected work is often rejected for being off the scale, and must not stop the reading.
+    scales = scales_for(_as_the_file_spells(rules.scale, list(is_numeric)), is_numeric)
+    # Work is often rejected for an impossible answer, which must not stop the reading.
     rejected = described.get("rejected", pd.Series(False, table.frame.index)).to_numpy()
+
+    described = described | {
+        name: one_spelling_each(described[name])
+        for name in ("condition", "model")
+        if name in described
+    }
+    if "rater" in described:
+        _refuse_lookalikes(table, described["rater"])
 
     stacked, n_off_scale = [], 0
     for block, part in zip(blocks, parts, strict=True):
         scale = scales.get(block.criterion)
-        values, off = _values(part, block.column, scale, is_numeric[block.criterion])
-        if (refused := off & ~rejected[block.rows]).any() and rules.off_scale == "error":
+        excused = rejected[block.rows]
+        values, off = _values(part, block.column, scale, is_numeric[block.criterion], excused)
+        if (refused := off & ~excused).any() and rules.off_scale == "error":
             cure = 'Correct it or scale=, or leave such values out with off_scale="drop".'
             part.refuse(block.column, refused, f"is off the scale {scale}. {cure}")
         n_off_scale += int(off.sum())
@@ -61,7 +75,7 @@ def long_ratings(
     rows = ratings.pop("row").to_numpy()
     ratings = ratings.assign(**{name: cells.array.take(rows) for name, cells in described.items()})
     if not pd.api.types.is_numeric_dtype(ratings["value"]):
-        ratings["value"] = _one_spelling_each(ratings["value"])
+        ratings["value"] = one_spelling_each(ratings["value"])
 
     for role in (role for role in ("item", "rater") if role in ratings):
         if (unnamed := ratings[role].isna() & ratings["value"].notna()).any():
@@ -85,10 +99,61 @@ def joined_ids(table: Table, columns: Sequence[str]) -> pd.Series:
     return first.str.cat(others, sep=" / ") if others else first
 
 
-def rejected_rows(table: Table) -> pd.Series | None:
-    """Which rows the platform's status column marks as rejected, if there is one."""
-    status = table.find(*_STATUS_NAMES)
-    return None if status is None else table.ids(status).str.lower() == "rejected"
+def rejected_rows(table: Table, ratings: Sequence[str] = ()) -> pd.Series | None:
+    """The rows that a status or a flag marks as rejected, unless that column is the rating."""
+    marks = []
+    if (status := table.find(*_STATUS_NAMES)) and status not in ratings:
+        marks.append(_keys(table.text(status)) == "rejected")
+    flag = table.find("rejected")
+    # In preference data, "rejected" is the text that lost.
+    if flag and flag not in ratings and _keys(table.text(flag)).isin(_FLAGS).all():
+        marks.append(marked_rows(table, flag))
+    return reduce(or_, marks) if marks else None
+
+
+def marked_rows(table: Table, column: str) -> pd.Series:
+    return ~_keys(table.text(column)).isin(_UNMARKED)
+
+
+def one_spelling_each(labels: pd.Series) -> pd.Series:
+    """``Good``, ``good`` and ``good.`` are one label, spelled as it most often is."""
+    if isinstance(labels.dtype, pd.CategoricalDtype):
+        return labels
+    counts = {x: n for x, n in labels.value_counts(sort=False).items() if isinstance(x, str)}
+    usual: dict[str, str] = {}
+    spelling: dict[Any, str] = {
+        label: usual.setdefault(label_key(label), label)
+        for label in sorted(counts, key=lambda label: (-counts[label], len(label)))
+    }
+    if len(usual) == len(spelling):
+        return labels
+    return labels.map(lambda label: spelling.get(label, label))
+
+
+def _keys(cells: pd.Series) -> pd.Series:
+    return cells.map({cell: label_key(cell) for cell in cells.dropna().unique()})
+
+
+def _refuse_lookalikes(table: Table, raters: pd.Series) -> None:
+    """Ann and ann may be one person typed twice, or ids in which case counts."""
+    firsts = raters.reset_index(drop=True).dropna().drop_duplicates()
+    keys = _keys(firsts)
+    if (again := keys.duplicated()).any():
+        row = int(again.idxmax())
+        raise InputError(
+            f"{table.where(row)}: the raters {listing(firsts[keys == keys[row]])} differ only in "
+            "case, spacing or a final stop. Spell one person one way, or rename one of them."
+        )
+
+
+def _as_the_file_spells(scale: Declared, criteria: list[str]) -> Declared:
+    if not isinstance(scale, Mapping):
+        return scale
+    spelled = {label_key(name): name for name in criteria}
+    return {
+        name if name in criteria else spelled.get(label_key(criterion_name(name)), name): entries
+        for name, entries in scale.items()
+    }
 
 
 def _rows_of(table: Table, block: Block) -> Table:
@@ -97,7 +162,7 @@ def _rows_of(table: Table, block: Block) -> Table:
 
 
 def _values(
-    part: Table, column: str, scale: Scale | None, is_numeric: bool
+    part: Table, column: str, scale: Scale | None, is_numeric: bool, excused: np.ndarray
 ) -> tuple[pd.Series, np.ndarray]:
     """The ratings, and which of them are off the scale."""
     if scale and scale.labels:
@@ -107,19 +172,9 @@ def _values(
         codes = np.where(places > 0, places - 1, -1).astype(int)
         return pd.Series(pd.Categorical.from_codes(codes, scale.labels, ordered=True)), off
     if scale or is_numeric:
-        values = part.numbers(column)
+        values = part.numbers(column, excused=excused)
         return values, scale.excludes(values.to_numpy()) if scale else np.zeros(len(values), bool)
     return part.ids(column), np.zeros(len(part.frame), bool)
-
-
-def _one_spelling_each(values: pd.Series) -> pd.Series:
-    """``Good`` and ``good`` are one answer."""
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return values
-    first: dict[str, str] = {}
-    labels = (value for value in values.unique() if isinstance(value, str))
-    spelling: dict[Any, str] = {x: first.setdefault(label_key(x), x) for x in labels}
-    return values.map(lambda value: spelling.get(value, value))
 
 
 def _without_repeats(

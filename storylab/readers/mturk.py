@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from storylab.errors import InputError, listing
-from storylab.readers.cells import Table
+from storylab.readers.cells import THOUSANDS_POINT, Table
 from storylab.readers.criteria import criterion_name, spellings
 from storylab.readers.header import Need, plain, resolve
-from storylab.readers.long import Block, Rules, joined_ids, long_ratings, rejected_rows
+from storylab.readers.long import Block, Rules, joined_ids, long_ratings, marked_rows, rejected_rows
 from storylab.readers.table import Source, read_table
 from storylab.readers.times import read_times
 from storylab.stats.columns import Columns, as_list
@@ -51,7 +51,7 @@ def read_mturk(
         other columns.
     """
     needs = {f"item {index}": Need([name], "item") for index, name in enumerate(as_list(item))}
-    needs["rater"] = Need(["WorkerId", "worker_id"])
+    needs["rater"] = Need(["WorkerId"])
     table = read_table(path, needs, sheet, encoding)
     table.frame = table.frame.reset_index(drop=True)
     others = [name for name in table.frame if not name.lower().startswith(_ANSWER)]
@@ -71,13 +71,13 @@ def read_mturk(
     rejected = rejected_rows(table)
     described["rejected"] = pd.Series(False, table.frame.index) if rejected is None else rejected
     if reason := table.find("Reject"):
-        described["rejected"] |= ~table.text(reason).str.strip().isin(["", "NA"])
+        described["rejected"] |= marked_rows(table, reason)
     described["assignment"] = pd.Series(rows + 1)
     for name, heading in {"accepted": "AcceptTime", "submitted": "SubmitTime"}.items():
         if column := table.find(heading):
             described[name] = read_times(table, column)
     if column := table.find("WorkTimeInSeconds"):
-        described["reported_seconds"] = table.numbers(column)
+        described["reported_seconds"] = _whole_seconds(table, column)
     if condition:
         resolve(others, {"condition": Need([condition], "condition")}, table.name)
     for name, headings in {
@@ -92,6 +92,15 @@ def read_mturk(
     return long_ratings(table, blocks, described, Rules(scale, duplicates, off_scale))
 
 
+def _whole_seconds(table: Table, column: str) -> pd.Series:
+    seconds = table.numbers(column)
+    odd = (seconds % 1 > 0) | table.text(column).str.strip().str.fullmatch(THOUSANDS_POINT)
+    if odd.any():
+        cure = "Save the numbers with no thousands separator."
+        table.refuse(column, odd, f"is not whole seconds, which Turk writes. {cure}")
+    return seconds
+
+
 def _questions(table: Table) -> dict[str, str]:
     """Each question's column. Radio buttons are first gathered into one."""
     _unpack_task_answers(table)
@@ -100,6 +109,8 @@ def _questions(table: Table) -> dict[str, str]:
     }
     buttons: dict[str, dict[str, str]] = defaultdict(dict)
     for name, column in columns.items():
+        # Turk writes {} for a box left empty.
+        table.frame[column] = table.frame[column].mask(table.frame[column].isin(["{}"]))
         match = _BUTTON.fullmatch(name)
         if match and table.text(column).str.strip().str.lower().isin(["true", "false", ""]).all():
             question, option = filter(None, match.groups())

@@ -10,10 +10,17 @@ from storylab.errors import InputError, listing
 from storylab.readers.cells import Table
 from storylab.readers.criteria import STORIUM_CRITERIA, criterion_name, spellings
 from storylab.readers.header import RATER_NAMES, Need, plain, resolve
-from storylab.readers.long import Block, Rules, joined_ids, long_ratings, rejected_rows
+from storylab.readers.long import (
+    Block,
+    Rules,
+    joined_ids,
+    long_ratings,
+    one_spelling_each,
+    rejected_rows,
+)
 from storylab.readers.table import Source, read_table
 from storylab.stats.columns import Columns, as_list
-from storylab.stats.scale import Declared, label_key
+from storylab.stats.scale import Declared
 
 _USUAL_NAMES = {
     "item": ("item", "item_id", "task", "story_id", "suggestion_id"),
@@ -83,7 +90,7 @@ def read_ratings(
     described = {role: table.ids(column) for role, column in roles.items() if column}
     if item_columns:
         described["item"] = joined_ids(table, item_columns)
-    if (rejected := rejected_rows(table)) is not None:
+    if (rejected := rejected_rows(table, columns)) is not None:
         described["rejected"] = rejected
     used = {*columns, *roles.values(), *(item_columns if len(item_columns) == 1 else [])}
     for column in (column for column in table.frame if column not in used):
@@ -134,9 +141,8 @@ def _blocks(table: Table, layout: str, columns: list[str], criterion: str | None
         labels = table.ids(criterion)
         if labels.isna().any():
             table.refuse(criterion, labels.isna(), "names no criterion. Fill it in.")
-        keys = labels.map({name: label_key(criterion_name(name)) for name in labels.unique()})
-        groups = labels.groupby(keys.to_numpy(), sort=False).indices.values()
-        shares = {criterion_name(labels.iloc[rows[0]]): rows for rows in groups}
+        names = one_spelling_each(labels.map({x: criterion_name(x) for x in labels.unique()}))
+        shares = {name: np.flatnonzero(names == name) for name in names.unique()}
     blocks = []
     for column in columns:
         usual = plain(column) if plain(column) in _USUAL_NAMES["value"] else criterion_name(column)

@@ -74,5 +74,9 @@ def scales_for(declared: Declared, is_numeric: Mapping[Any, bool]) -> dict[Any, 
 
 
 def label_key(label: object) -> str:
-    """A label without differences of case, spacing or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
+    """A label without differences of case, spacing, Unicode form or a stray stop after it.
+
+    Other marks mean something: A+ is not A.
+    """
+    text = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
+    return text.rstrip(".,;: ") or text

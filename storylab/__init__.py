@@ -11,17 +11,24 @@ __version__ = "0.1.0"
 _SUBPACKAGES = ["datasets", "parameters", "report"]
 _HOMES = {
     "Corpus": "readers.corpus",
+    "DictionaryTopicModel": "topics.model",
     "adjusted_means": "ratings.severity",
     "agreement": "ratings.agreement",
+    "assign_topics": "topics.sequences",
     "assignment_times": "ratings.timing",
     "compare_agreement": "ratings.agreement",
     "compare_metrics": "correlation.compare",
     "compare_models": "ratings.likert",
+    "compare_worlds": "topics.transitions",
     "corpus_stats": "corpus.statistics",
     "correlate": "correlation.correlate",
+    "count_words": "text.counts",
     "dawid_skene": "ratings.consensus",
+    "describe_topics": "topics.quality",
     "length_histogram": "corpus.lengths",
     "load_corpus": "readers.corpus_files",
+    "load_topic_model": "topics.files",
+    "load_vectors": "datasets.vectors",
     "mean_scores": "ratings.likert",
     "noise_ceiling": "ratings.planning",
     "plan_study": "ratings.planning",
@@ -45,8 +52,12 @@ _HOMES = {
     "time_filter_curve": "ratings.timing",
     "time_summary": "ratings.timing",
     "tokenize": "text.tokens",
+    "topic_quality": "topics.quality",
+    "topic_stability": "topics.quality",
+    "topic_transitions": "topics.transitions",
     "williams_test": "correlation.williams",
     "work_times": "ratings.timing",
+    "world_topics": "topics.transitions",
 }
 
 if TYPE_CHECKING:
@@ -57,6 +68,7 @@ if TYPE_CHECKING:
     from storylab.correlation.compare import compare_metrics
     from storylab.correlation.correlate import correlate
     from storylab.correlation.williams import williams_test
+    from storylab.datasets.vectors import load_vectors
     from storylab.edits.diff import show_edit
     from storylab.edits.preserved import preserved_entities, preserved_tags
     from storylab.edits.score import score_edits
@@ -83,26 +95,39 @@ if TYPE_CHECKING:
     from storylab.readers.turns import read_corpus
     from storylab.reproduce.run import run_report
     from storylab.stats.pseudonyms import pseudonymize
+    from storylab.text.counts import count_words
     from storylab.text.tokens import tokenize
+    from storylab.topics.files import load_topic_model
+    from storylab.topics.model import DictionaryTopicModel
+    from storylab.topics.quality import describe_topics, topic_quality, topic_stability
+    from storylab.topics.sequences import assign_topics
+    from storylab.topics.transitions import compare_worlds, topic_transitions, world_topics
 
 __all__ = [
     "Corpus",
+    "DictionaryTopicModel",
     "DownloadError",
     "InputError",
     "MissingError",
     "NotebookError",
     "adjusted_means",
     "agreement",
+    "assign_topics",
     "assignment_times",
     "compare_agreement",
     "compare_metrics",
     "compare_models",
+    "compare_worlds",
     "corpus_stats",
     "correlate",
+    "count_words",
     "datasets",
     "dawid_skene",
+    "describe_topics",
     "length_histogram",
     "load_corpus",
+    "load_topic_model",
+    "load_vectors",
     "mean_scores",
     "noise_ceiling",
     "parameters",
@@ -128,8 +153,12 @@ __all__ = [
     "time_filter_curve",
     "time_summary",
     "tokenize",
+    "topic_quality",
+    "topic_stability",
+    "topic_transitions",
     "williams_test",
     "work_times",
+    "world_topics",
 ]
 
 

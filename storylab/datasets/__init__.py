@@ -10,6 +10,7 @@ from storylab.datasets.metric_studies import metric_study
 from storylab.datasets.plays import plays
 from storylab.datasets.published import published
 from storylab.datasets.sample import sample_batch, sample_corpus, sample_edits, sample_metrics
+from storylab.datasets.topic_studies import topic_study
 
 __all__ = [
     "corpus_study",
@@ -27,4 +28,5 @@ __all__ = [
     "sample_edits",
     "sample_metrics",
     "storium_stopwords",
+    "topic_study",
 ]

@@ -22,6 +22,7 @@ class Source:
     files: tuple[Path, ...] = ()
     public: bool = False
     bundle: str = ""
+    aids: tuple[Path, ...] = ()  # inputs that are not the data, such as word vectors
 
     @classmethod
     def own(cls, paths: Iterable[str | Path]) -> "Source":
@@ -30,11 +31,13 @@ class Source:
         return cls("computed from " + " and ".join(file.name for file in files), files=files)
 
     def hashes(self) -> list[dict[str, str]]:
+        separate = self.aids if self.bundle else (*self.files, *self.aids)
+        hashes = [{"file": path.name, "sha256": _digest(path)} for path in separate]
         if self.bundle:
             root = Path(os.path.commonpath(self.files))
             names = [path.relative_to(root).as_posix() for path in self.files]
-            return [{"file": self.bundle, "sha256": _joint_digest(root, names)}]
-        return [{"file": path.name, "sha256": _digest(path)} for path in self.files]
+            hashes.insert(0, {"file": self.bundle, "sha256": _joint_digest(root, names)})
+        return hashes
 
 
 def _digest(path: Path) -> str:

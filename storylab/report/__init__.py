@@ -1,19 +1,32 @@
 """Tables and figures for a paper, each with its provenance and signature."""
 
-from storylab.report.corpus import histograms, split_table, table1, table2
+from storylab.report.corpus import corpus_means, histograms, split_table, table1, table2
 from storylab.report.figures import curve, forest, heatmap, likert_bars, scatter
 from storylab.report.layouts import beside_ceiling, grid, plain_table, strongest
 from storylab.report.names import label
 from storylab.report.page import Page
 from storylab.report.storium import beside_published, published_crowd, table5
 from storylab.report.table import Table
+from storylab.report.topics import (
+    find_topic,
+    strongest_transitions,
+    table3,
+    topic_paths,
+    topic_table,
+    topic_timeline,
+    transition_map,
+    typical_table,
+    with_words,
+)
 
 __all__ = [
     "Page",
     "Table",
     "beside_ceiling",
     "beside_published",
+    "corpus_means",
     "curve",
+    "find_topic",
     "forest",
     "grid",
     "heatmap",
@@ -25,7 +38,15 @@ __all__ = [
     "scatter",
     "split_table",
     "strongest",
+    "strongest_transitions",
     "table1",
     "table2",
+    "table3",
     "table5",
+    "topic_paths",
+    "topic_table",
+    "topic_timeline",
+    "transition_map",
+    "typical_table",
+    "with_words",
 ]

@@ -47,8 +47,8 @@ def forest(result: pd.DataFrame, rows: str, hue: str | None = None, axis: str = 
     """Estimates with their intervals, a line for each of ``rows`` and a colour for each ``hue``."""
     value = estimate_column(result)
     names = list(result[rows].unique())
-    series = _series(result, hue)
-    figure, axes = _canvas(1.1 + len(names) * (0.16 + 0.11 * len(series)))
+    series = hue_series(result, hue)
+    figure, axes = canvas(1.1 + len(names) * (0.16 + 0.11 * len(series)))
     for index, (name, part, look) in enumerate(series):
         y = part[rows].map(names.index).to_numpy(float)
         y = y + (index - (len(series) - 1) / 2) * 0.7 / len(series)
@@ -60,7 +60,7 @@ def forest(result: pd.DataFrame, rows: str, hue: str | None = None, axis: str = 
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=axis or value)
     axes.grid(axis="x", color="0.92")
     axes.set_axisbelow(True)
-    _legend(figure, axes.lines[: len(series)], [name for name, _, _ in series])
+    legend(figure, axes.lines[: len(series)], [name for name, _, _ in series])
     return figure
 
 
@@ -71,7 +71,7 @@ def likert_bars(distribution: pd.DataFrame, rows: Columns = ("criterion", "model
     ordered = selected(distribution, rows[0], list(distribution[rows[0]].unique()))
     bars = list(ordered.groupby(rows, sort=False))
     palette = sns.blend_palette(["#b35806", "#e4e1dc", "#2166ac"], as_cmap=True)
-    figure, axes = _canvas(1.2 + 0.27 * len(bars))
+    figure, axes = canvas(1.2 + 0.27 * len(bars))
     axes.use_sticky_edges = False
     for index, (_, bar) in enumerate(bars):
         levels, shares = bar["value"].to_numpy(), bar["share"].to_numpy()
@@ -84,10 +84,10 @@ def likert_bars(distribution: pd.DataFrame, rows: Columns = ("criterion", "model
     axes.set(ylim=(len(bars) - 0.5, -0.5), xlabel="share of ratings below and above the middle")
     scales = {tuple(bar["value"]) for _, bar in bars}
     if len(scales) == 1 and len(levels) <= 11:
-        _legend(figure, axes.containers[0], [f"{level:.3g}" for level in levels], 11)
+        legend(figure, axes.containers[0], [f"{level:.3g}" for level in levels], 11)
     elif bars:
         ends = [Patch(color=palette(end)) for end in (0.0, 1.0)]
-        _legend(figure, ends, ["lowest on its scale", "highest"])
+        legend(figure, ends, ["lowest on its scale", "highest"])
     return figure
 
 
@@ -104,7 +104,7 @@ def curve(
     titles = list(result[panels].unique()) if panels and len(result) else [""]
     figure = Figure((WIDTH, 3), layout="constrained")
     row = figure.subplots(1, len(titles), sharex=True, sharey=True, squeeze=False)[0]
-    series = _series(result, hue)
+    series = hue_series(result, hue)
     xlabel, ylabel = axes_labels or (heading(x), heading(value))
     for axes, title in zip(row, titles, strict=True):
         for _, rows, look in series:
@@ -117,7 +117,7 @@ def curve(
     row[0].set_ylabel(ylabel)
     if not (result[value].abs() > 1).any():
         row[0].set_ylim(min(0, row[0].get_ylim()[0]), 1)
-    _legend(figure, row[0].lines, [name for name, _, _ in series])
+    legend(figure, row[0].lines, [name for name, _, _ in series])
     return figure
 
 
@@ -126,8 +126,8 @@ def scatter(
     frame: pd.DataFrame, x: str, y: str, hue: str | None = None, log: bool = False
 ) -> Figure:
     """One score against another, with the line on which they are equal."""
-    figure, axes = _canvas(4.2, width=4.4)
-    series = _series(frame, hue)
+    figure, axes = canvas(4.2, width=4.4)
+    series = hue_series(frame, hue)
     dense = len(frame) > _MOST_VECTOR_POINTS
     for _, part, look in series:
         look = look | {
@@ -145,7 +145,7 @@ def scatter(
     ends = [frame[[x, y]].min().min(), frame[[x, y]].max().max()]
     axes.plot(ends, ends, color="0.55", linewidth=0.8, zorder=0)
     axes.set(xlabel=heading(x), ylabel=heading(y))
-    _legend(figure, axes.lines[: len(series)], [name for name, _, _ in series], 3)
+    legend(figure, axes.lines[: len(series)], [name for name, _, _ in series], 3)
     return figure
 
 
@@ -155,7 +155,7 @@ def heatmap(result: pd.DataFrame, rows: str, columns: str, only: list[str] | Non
     shown = result if only is None else selected(result, rows, only)
     values = shown.pivot(index=rows, columns=columns, values="estimate")
     values = values.loc[shown[rows].unique(), shown[columns].unique()]
-    figure, axes = _canvas(0.8 + 0.27 * len(values), min(WIDTH, 2.6 + 0.85 * values.shape[1]))
+    figure, axes = canvas(0.8 + 0.27 * len(values), min(WIDTH, 2.6 + 0.85 * values.shape[1]))
     limit = max(values.abs().fillna(0).max().max(), 0.1)
     sns.heatmap(
         values.rename(index=label, columns=label),
@@ -174,12 +174,14 @@ def heatmap(result: pd.DataFrame, rows: str, columns: str, only: list[str] | Non
     return figure
 
 
-def _canvas(height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
+def canvas(height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
     figure = Figure((width, height), layout="constrained")
     return figure, figure.subplots()
 
 
-def _series(frame: pd.DataFrame, hue: str | None) -> list[tuple[str, pd.DataFrame, dict[str, Any]]]:
+def hue_series(
+    frame: pd.DataFrame, hue: str | None
+) -> list[tuple[str, pd.DataFrame, dict[str, Any]]]:
     """Each hue's name and rows. Markers differ too, for print in grey."""
     parts = list(frame.groupby(hue, sort=True)) if hue else [("", frame)]
     colours = sns.color_palette("colorblind", len(parts))
@@ -189,7 +191,7 @@ def _series(frame: pd.DataFrame, hue: str | None) -> list[tuple[str, pd.DataFram
     ]
 
 
-def _legend(figure: Figure, handles: Iterable[Any], names: list[str], columns: int = 4) -> None:
+def legend(figure: Figure, handles: Iterable[Any], names: list[str], columns: int = 4) -> None:
     if len(names) > 1:
         spacing = {"handlelength": 1.2, "columnspacing": 1.1, "handletextpad": 0.4}
         figure.legend(list(handles), names, loc="outside upper center", ncols=columns, **spacing)

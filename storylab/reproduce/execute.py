@@ -11,11 +11,11 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from papermill.translators import translate_parameters
 
-from storylab.errors import DownloadError, InputError, NotebookError
+from storylab.errors import DownloadError, InputError, MissingError, NotebookError
 from storylab.reproduce.notebook import Notebook
 
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
-_OWN_ERRORS = {error.__name__: error for error in (InputError, DownloadError)}
+_OWN_ERRORS = {error.__name__: error for error in (InputError, DownloadError, MissingError)}
 
 
 class _ThisPython(AsyncKernelManager):

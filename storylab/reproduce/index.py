@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from storylab import __version__
 from storylab.reproduce.manifest import Entry, record_of
+from storylab.reproduce.notebook import title_of
 
 INDEX = "index.html"
 _FORMAT_NAMES = {"csv": "CSV", "md": "Markdown", "tex": "LaTeX", "svg": "SVG", "pdf": "PDF"}
@@ -22,9 +23,10 @@ def render_index(entries: dict[str, Entry], homes: dict[str, Path]) -> str:
     sections = []
     for name, entry in entries.items():
         path = homes[name] / name / Path(entry["notebook"]).name
-        cells = nbformat.read(path, as_version=4).cells if path.is_file() else []
-        prose = [line for c in cells if c.cell_type == "markdown" for line in c.source.splitlines()]
-        title = next((line[2:] for line in prose if line.startswith("# ")), name)
+        cells = (
+            nbformat.read(path, as_version=4).cells if entry["outputs"] and path.is_file() else []
+        )
+        title = title_of(cells, entry.get("title", name))
         sections.append({**entry, "name": name, "title": title, "blocks": list(_blocks(cells))})
     environment = Environment(loader=PackageLoader("storylab.reproduce", "."), autoescape=True)
     return environment.get_template("index.html.j2").render(sections=sections, version=__version__)

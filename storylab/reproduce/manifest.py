@@ -10,7 +10,7 @@ import nbformat
 
 from storylab import __version__
 from storylab.errors import InputError
-from storylab.reproduce.notebook import Notebook
+from storylab.reproduce.notebook import Notebook, title_of
 from storylab.resources import sha256
 
 MANIFEST = "manifest.json"
@@ -52,6 +52,11 @@ def describe(
             for path in files
         },
     }
+
+
+def describe_unrun(notebook: Notebook) -> Entry:
+    title = title_of(notebook.content.cells, notebook.name)
+    return {"notebook": notebook.path.name, "title": title, "provenance": [], "outputs": {}}
 
 
 def record_of(output: nbformat.NotebookNode) -> dict[str, Any]:

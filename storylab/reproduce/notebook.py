@@ -47,6 +47,11 @@ class Notebook:
         return _name(self.path)
 
 
+def title_of(cells: Sequence[nbformat.NotebookNode], otherwise: str) -> str:
+    prose = [line for c in cells if c.cell_type == "markdown" for line in c.source.splitlines()]
+    return next((line[2:] for line in prose if line.startswith("# ")), otherwise)
+
+
 def find_notebooks(names: Sequence[str | Path]) -> list[Notebook]:
     """Shipped notebooks by name and any others by path. No names means every shipped one."""
     shipped = {_name(path): path for path in sorted(NOTEBOOKS.glob("*.ipynb"))}

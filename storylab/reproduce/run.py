@@ -1,5 +1,7 @@
 """Run notebooks and write their report."""
 
+import shutil
+import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,13 +10,14 @@ from typing import Any
 import nbformat
 from tqdm import tqdm
 
-from storylab.errors import InputError, check_choice
+from storylab.errors import InputError, MissingError, check_choice
 from storylab.parameters import DATA_CHOICES
 from storylab.reproduce.execute import execute
 from storylab.reproduce.index import INDEX, render_index
 from storylab.reproduce.manifest import (
     MANIFEST,
     describe,
+    describe_unrun,
     owned_files,
     read_manifest,
     write_manifest,
@@ -32,7 +35,8 @@ def run_report(
     """Run notebooks and write their tables, figures, manifest and page. Returns the page's path.
 
     Nothing in ``out`` changes unless every notebook succeeds. The results of notebooks that are
-    not run again stay, as do files that storylab did not write.
+    not run again stay, as do files that storylab did not write. A notebook that lacks an extra or
+    word vectors is passed over, and the page says how to get them.
 
     Args:
         notebooks: shipped notebooks' names, or paths. By default, the shipped ones that
@@ -53,14 +57,20 @@ def run_report(
     folder = _checked(Path(out or Path("reports", "custom" if parameters else data)).expanduser())
 
     with tempfile.TemporaryDirectory(prefix="storylab-") as scratch:
-        finished, entries = Path(scratch), {}
+        finished, entries, unrun = Path(scratch), {}, []
         progress = tqdm(chosen, "Running notebooks", leave=False, disable=None)
         for notebook, values in zip(progress, assigned, strict=True):
             if "data" in notebook.parameters:
                 values = {"data": data, **values}
             home = finished / notebook.name
             home.mkdir()
-            executed = execute(notebook, values, home)
+            try:
+                executed = execute(notebook, values, home)
+            except MissingError as error:
+                tqdm.write(f"storylab: {notebook.name} was not run. {error}", sys.stderr)
+                unrun.append((notebook, str(error)))
+                shutil.rmtree(home)
+                continue
             nbformat.write(executed, home / notebook.path.name)
             entries[notebook.name] = describe(notebook, executed, values, home)
 
@@ -70,7 +80,10 @@ def run_report(
         earlier = read_manifest(folder)
         replaced = owned_files({name: earlier[name] for name in earlier if name in entries})
         homes = dict.fromkeys(earlier, folder) | dict.fromkeys(entries, finished)
-        entries = earlier | entries
+        for notebook, cure in unrun:
+            kept = earlier.get(notebook.name) or describe_unrun(notebook)
+            entries[notebook.name], homes[notebook.name] = kept | {"missing": cure}, folder
+        entries = earlier | {notebook.name: entries[notebook.name] for notebook in chosen}
         write_manifest(finished, entries)
         (finished / INDEX).write_text(render_index(entries, homes), "utf-8")
         publish(finished, folder, replaced | ({INDEX, MANIFEST} if earlier else set()))

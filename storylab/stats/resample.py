@@ -6,6 +6,8 @@ prepared once and then only reweighted.
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import combinations
+from math import comb
 from numbers import Integral
 
 import numpy as np
@@ -62,14 +64,46 @@ def swap_test(
     observed = difference(np.zeros((1, n_units), bool))[0]
     if n_units < n_perm.bit_length():
         every_swap = np.arange(1, 2**n_units)[:, None] >> np.arange(n_units) & 1 == 1
-        parts = np.array_split(every_swap, -(-len(every_swap) // _batch_size(cost)))
-        null = np.concatenate([difference(part) for part in parts])
+        null = _of_all(difference, every_swap, cost)
     else:
         null = _in_batches(partial(_swap_batch, difference, n_units), n_perm, seed, cost)
-    null = null[~np.isnan(null)]
     orient = {"two-sided": np.abs, "greater": np.positive, "less": np.negative}[alternative]
+    return _p_value(orient(observed), orient(null))
+
+
+def shuffle_test(
+    statistic: Callable[[np.ndarray], np.ndarray],
+    sizes: tuple[int, int],
+    n_perm: int,
+    seed: int,
+    cost: int,
+) -> tuple[float, float, float]:
+    """Shuffle units between two groups: the statistic, its mean over shuffles, and the p-value.
+
+    ``statistic`` takes a (shuffles, units) matrix that is true for the first group, whose units
+    come first. Large values count against the null. With few enough ways, all are tried.
+    """
+    units = np.arange(sum(sizes))
+    observed = statistic(units[None] < sizes[0])[0]
+    if comb(len(units), sizes[0]) <= n_perm:
+        every_choice = [np.isin(units, chosen) for chosen in combinations(units, sizes[0])]
+        null = _of_all(statistic, np.array(every_choice[1:]), cost)
+    else:
+        null = _in_batches(partial(_shuffle_batch, statistic, sizes), n_perm, seed, cost)
+    return float(observed), float(np.append(null, observed).mean()), _p_value(observed, null)
+
+
+def _of_all(
+    statistic: Callable[[np.ndarray], np.ndarray], rows: np.ndarray, cost: int
+) -> np.ndarray:
+    parts = np.array_split(rows, -(-len(rows) // _batch_size(cost)))
+    return np.concatenate([statistic(part) for part in parts])
+
+
+def _p_value(observed: float, null: np.ndarray) -> float:
+    null = null[~np.isnan(null)]
     # The margin keeps rounding from hiding a permutation that equals the observed one.
-    as_extreme = np.count_nonzero(orient(null) >= orient(observed) - 1e-12)
+    as_extreme = np.count_nonzero(null >= observed - 1e-12)
     return (1 + int(as_extreme)) / (1 + len(null))
 
 
@@ -108,3 +142,11 @@ def _swap_batch(
 ) -> np.ndarray:
     size, stream = batch
     return difference(np.random.default_rng(stream).integers(2, size=(size, n_units), dtype=bool))
+
+
+def _shuffle_batch(
+    statistic: Callable[[np.ndarray], np.ndarray], sizes: tuple[int, int], batch: Batch
+) -> np.ndarray:
+    size, stream = batch
+    in_first = np.tile(np.arange(sum(sizes)) < sizes[0], (size, 1))
+    return statistic(np.random.default_rng(stream).permuted(in_first, axis=1))

@@ -1,5 +1,9 @@
 """English function words, by word class."""
 
+from collections.abc import Iterable
+
+from storylab.errors import InputError
+
 _CLASSES = {
     "determiners": """
         a an the this that these those each every either neither some any no all both few
@@ -35,3 +39,14 @@ _CLASSES = {
 }
 
 FUNCTION_WORDS = frozenset(word for words in _CLASSES.values() for word in words.split())
+
+
+def stopword_list(stopwords: Iterable[str] | None) -> list[str]:
+    """The given words, checked, or else the function words."""
+    if stopwords is None:
+        return sorted(FUNCTION_WORDS)
+    listed = isinstance(stopwords, Iterable) and not isinstance(stopwords, str)
+    words = list(stopwords) if listed else []
+    if not listed or not all(isinstance(word, str) for word in words):
+        raise InputError('stopwords must be a collection of words, such as ["a", "the"].')
+    return words

@@ -39,7 +39,17 @@ class Tokens(NamedTuple):
 def tokenize(text: str) -> list[str]:
     """The tokens that every storylab metric sees in a text."""
     texts = Texts.of([text])
-    return _fold(_lines(texts.data, encode(texts).spans)).decode().splitlines()
+    return spell(texts, encode(texts).spans).splitlines()
+
+
+def spell(texts: Texts, spans: np.ndarray) -> str:
+    """The tokens at these spans, folded, each ending in a line break."""
+    return _fold(_lines(texts.data, spans)).decode()
+
+
+def fold(text: str) -> str:
+    """A word as the tokeniser spells it."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
 
 
 def encode(texts: Texts) -> Tokens:
@@ -87,5 +97,4 @@ def _lines(data: np.ndarray, spans: np.ndarray) -> bytes:
 
 
 def _fold(text: bytes) -> bytes:
-    decomposed = unicodedata.normalize("NFD", text.decode())
-    return unicodedata.normalize("NFC", decomposed.casefold()).encode()
+    return fold(text.decode()).encode()

@@ -1,0 +1,141 @@
+"""How often each word occurs in each text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numba import njit
+from scipy.sparse import csr_array
+
+from storylab.chunks import map_chunks
+from storylab.errors import InputError, quote
+from storylab.text.tokens import encode, spell
+from storylab.text.utf8 import Texts
+
+MAX_TEXT_BYTES = 100_000_000
+_BYTES_PER_CHUNK = 4 << 20
+
+
+@dataclass(frozen=True, repr=False)
+class WordCounts:
+    """Counted texts. Topic functions take this in place of texts, so that they count once."""
+
+    matrix: csr_array  # texts x words
+    words: pd.Index
+    totals: np.ndarray
+    inside: np.ndarray  # the occurrences that open no sentence, line or quotation
+    capitalised: np.ndarray  # those of them that begin with A to Z
+
+    def __len__(self) -> int:
+        return int(self.matrix.shape[0])
+
+    def __repr__(self) -> str:
+        return f"<WordCounts of {len(self.words):,} words in {len(self):,} texts>"
+
+
+def count_words(texts: Iterable[str] | WordCounts) -> WordCounts:
+    """Count the tokens of each text. A missing text has none."""
+    if isinstance(texts, WordCounts):
+        return texts
+    pieces = [piece for part in text_array(texts).chunks for piece in _pieces(part)]
+    parts = list(map_chunks(_count, pieces or [Texts.of([])], "Counting words"))
+    lengths, ids, counts, spellings, tallies = map(list, zip(*parts, strict=True))
+    del parts
+    numbered = pa.concat_arrays(spellings).dictionary_encode()
+    codes, n_words = numbered.indices.to_numpy(), len(numbered.dictionary)
+    for part, first in zip(ids, np.cumsum([0, *map(len, spellings)]), strict=False):
+        part[:] = codes[first:].take(part)
+    offsets = np.concatenate([[0], *lengths]).cumsum()
+    # Each list is dropped as soon as it is joined; together they are the peak in memory.
+    all_ids, ids = np.concatenate(ids), []
+    all_counts, counts = np.concatenate(counts), []
+    offsets = offsets.astype(np.int32 if len(all_ids) < 2**31 else np.int64)
+    return WordCounts(
+        csr_array((all_counts, all_ids, offsets), (len(offsets) - 1, n_words)),
+        pd.Index(numbered.dictionary, dtype="str"),
+        *(np.bincount(codes, tally, n_words) for tally in np.concatenate(tallies, axis=1)),
+    )
+
+
+def text_array(texts: object) -> pa.ChunkedArray:
+    if isinstance(texts, pa.ChunkedArray):
+        return texts.cast(pa.large_string())
+    if isinstance(texts, pd.DataFrame | np.ndarray) and texts.shape[1:] == (1,):
+        texts = np.asarray(texts)[:, 0]
+    if isinstance(texts, str | bytes | dict | pd.DataFrame) or not isinstance(texts, Iterable):
+        raise InputError(f"Expected a list or column of texts, not one {type(texts).__name__}.")
+    try:
+        listed = texts if isinstance(texts, pd.Series) else list(texts)
+        array = pa.array(listed, from_pandas=True)
+        kind = getattr(array.type, "value_type", 0) if pa.types.is_dictionary(array.type) else 0
+        if len(array) > array.null_count and "string" not in str(kind or array.type).split("<")[0]:
+            raise TypeError(f"these are of type {array.type}")
+        array = array.cast(pa.large_string())
+        return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+    except (pa.ArrowException, TypeError, UnicodeError) as error:
+        raise InputError(f"Every text must be a string or missing: {quote(error, 90)}.") from None
+
+
+def _pieces(array: pa.LargeStringArray) -> list[Texts]:
+    texts = Texts.from_arrow(array)
+    if np.diff(texts.offsets).max(initial=0) > MAX_TEXT_BYTES:
+        raise InputError(f"A text is over {MAX_TEXT_BYTES:,} bytes. Split it into entries.")
+    cuts = np.searchsorted(texts.offsets, np.arange(0, len(texts.data), _BYTES_PER_CHUNK))
+    cuts = np.unique([0, *cuts, texts.n_texts])
+    return list(map(texts.slice, cuts[:-1], cuts[1:]))
+
+
+def _count(texts: Texts) -> tuple[np.ndarray, ...]:
+    tokens = encode(texts)
+    lengths, ids, counts, firsts, tallies = _tally(*tokens, texts.data)
+    lines = pa.array([spell(texts, tokens.spans[firsts])], pa.large_string())
+    return lengths, ids, counts, pc.split_pattern(lines, "\n").values[:-1], tallies
+
+
+@njit(cache=True, nogil=True)
+def _tally(
+    tokens: np.ndarray, offsets: np.ndarray, spans: np.ndarray, n_ids: int, data: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Words are numbered as they first appear, so no number is unused."""
+    lengths = np.empty(len(offsets) - 1, np.int64)
+    ids, counts = np.empty(len(tokens), np.int32), np.zeros(len(tokens), np.float32)
+    firsts, tallies = np.zeros(n_ids, np.int32), np.zeros((n_ids, 3), np.int32)
+    numbers, cells = np.full((2, n_ids), -1, np.int32)
+    n_words = n_cells = 0
+    for text in range(len(lengths)):
+        first_cell = n_cells
+        for position in range(offsets[text], offsets[text + 1]):
+            token = tokens[position]
+            if numbers[token] < 0:
+                numbers[token], firsts[n_words] = n_words, position
+                n_words += 1
+            word = numbers[token]
+            if cells[word] < first_cell:
+                cells[word], ids[n_cells] = n_cells, word
+                n_cells += 1
+            counts[cells[word]] += 1
+            inside = position > offsets[text] and _goes_on(data, spans, position)
+            tallies[word, 0] += 1
+            tallies[word, 1] += inside
+            tallies[word, 2] += inside and _is_capital(data[spans[position, 0]])
+        lengths[text] = n_cells - first_cell
+    ids, counts = ids[:n_cells].copy(), counts[:n_cells].copy()
+    return lengths, ids, counts, firsts[:n_words].copy(), tallies[:n_words].T.copy()
+
+
+@njit(inline="always")
+def _goes_on(data: np.ndarray, spans: np.ndarray, token: int) -> bool:
+    """Whether a token follows a space, a comma or a title such as ``Mrs.``"""
+    start, end, following = spans[token - 1, 0], spans[token - 1, 1], spans[token, 0]
+    if following - end != 2:
+        return bool(following - end == 1 and data[end] == 32)
+    title = data[end] == 46 and end - start <= 3 and _is_capital(data[start])
+    return bool(data[end + 1] == 32 and (data[end] == 44 or title))
+
+
+@njit(inline="always")
+def _is_capital(byte: int) -> bool:
+    return 65 <= byte <= 90

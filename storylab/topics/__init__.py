@@ -1,0 +1,1 @@
+"""The dictionary topic model, its quality, and transitions between topics."""

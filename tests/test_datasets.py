@@ -1,13 +1,16 @@
+import gzip
 import hashlib
 import runpy
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pandas as pd
 import pooch
 import pytest
 
 import storylab as sl
 from storylab.datasets import download
+from storylab.datasets.sample import EXPORT
 from storylab.resources import DATA
 
 WORDS = b"alpha\nbeta\n" * 500
@@ -37,6 +40,7 @@ def server(tmp_path, monkeypatch):
         registry.write_text(
             "dataset,file,url,sha256\n"
             f"storium-stopwords,stopwords.txt,{url},{hashlib.sha256(WORDS).hexdigest()}\n"
+            f"plays,play/act.xhtml,{url},{hashlib.sha256(WORDS).hexdigest()}\n"
         )
         monkeypatch.setattr(download, "REGISTRY", registry)
         monkeypatch.setattr(pooch, "os_cache", lambda _: tmp_path / "cache")
@@ -78,6 +82,75 @@ def test_a_data_folder_is_used_as_it_is_and_nothing_is_downloaded(server, tmp_pa
     assert server.requests == 0
 
 
+def test_a_play_is_downloaded_into_its_own_folder(server):
+    with pytest.raises(sl.InputError, match=r"play.act\.xhtml: not valid XHTML"):
+        sl.datasets.plays()
+    assert server.requests == 1
+
+
+def test_the_plays(open_data):
+    corpus = sl.datasets.plays()
+    entries, index = corpus.entries, pd.read_csv(open_data / "plays" / "index.csv", index_col="id")
+    assert corpus.stories.set_index("story")["world"].to_dict() == index["group"].to_dict()
+    assert corpus.scenes["story"].value_counts().to_dict() == index["scenes"].to_dict()
+    # The index counts the three rows that only name further speakers of one line.
+    surplus = index["turns"] - entries["story"].value_counts()
+    assert surplus[surplus != 0].to_dict() == {"major-barbara": 3}
+
+    henry = entries.loc[entries["story"] == "henry-v", "scene"]
+    assert (henry.iloc[0], henry.iloc[-1]) == ("prologue", "epilogue")
+    spoken = sl.datasets.plays(narration=False).entries
+    assert len(spoken) == (entries["character"] != "narrator").sum()
+    assert not spoken["text"].str.contains("Exeunt|Aside|\t|\u2060").any()
+
+    def speaker(words):
+        [found] = entries.loc[entries["text"].str.startswith(words), "character"]
+        return found
+
+    assert speaker("But what prevention?") == "Ely"
+    assert speaker("A most extracting frenzy of mine own\nFrom my") == "Olivia"
+    assert speaker("Enter the Archbishop of Canterbury, and") == "narrator"
+    assert speaker("Bigamy! This is some enigma.") == "Hector"
+    [digest] = sl.datasets.corpus_study("open").source.hashes()
+    assert digest["file"] == "plays"
+
+
+def test_hannas_stories(open_data):
+    stories = sl.datasets.hanna_stories(include_human=True)
+    assert stories.groupby("model")["prompt"].nunique().tolist() == [96] * 7
+    assert stories["text"].nunique() == len(stories) == 672
+    assert sl.datasets.hanna_stories().equals(stories[stories["model"] != "Human"])
+
+
+def test_a_corpus_study_takes_any_kind_of_path(write, tmp_path):
+    table = write("turns.json", '[{"story": "a", "who": "Ada", "text": "Hello."}]')
+    (tmp_path / "export").mkdir()
+    story = write("export/a.json", '{"game_pid": "a", "scenes": [{"entries": [{"seq_id": "1"}]}]}')
+    sl.datasets.corpus_study(corpus=table, character="who").corpus.save(tmp_path / "saved")
+    for path, is_export in [(story, True), (story.parent, True), (tmp_path / "saved", False)]:
+        study = sl.datasets.corpus_study(corpus=path)
+        assert (len(study.corpus.entries), study.corpus.is_export) == (1, is_export)
+        assert study.source.provenance == f"computed from {path.name}"
+        assert not study.source.public
+    for options, message in [
+        ({"corpus": tmp_path / "absent"}, "no such file"),
+        ({"corpus": story, "text": "said"}, "describe a table"),
+        ({"text": "said"}, "describe a table"),
+    ]:
+        with pytest.raises(sl.InputError, match=message):
+            sl.datasets.corpus_study(**options)
+
+
+def test_a_folder_has_one_digest_of_its_visible_files(write, tmp_path):
+    write("a.json", '{"game_pid": "a"}')
+    source = sl.datasets.corpus_study(corpus=tmp_path).source
+    [before] = source.hashes()
+    write(".DS_Store", "litter")
+    assert source.hashes() == [before]
+    write("a.json", '{"game_pid": "b"}')
+    assert source.hashes() != [before]
+
+
 def test_lamp(open_data):
     edits = sl.datasets.lamp()
     assert (len(edits), edits["paragraph"].nunique(), edits["writer"].nunique()) == (150, 54, 3)
@@ -99,7 +172,30 @@ def test_hannas_failure_codes_are_counted_and_removed(open_data):
 def test_the_sample_is_what_its_script_writes(tmp_path):
     runpy.run_path(str(DATA / "make_sample.py"))["main"](tmp_path)
     written = {path.name: path.read_text() for path in tmp_path.iterdir()}
-    assert written == {path.name: path.read_text() for path in (DATA / "sample").iterdir()}
+    shipped = set((DATA / "sample").iterdir()) - {EXPORT}
+    assert written == {path.name: path.read_text() for path in shipped}
+
+
+def test_the_sample_export_is_what_its_script_writes(tmp_path):
+    runpy.run_path(str(DATA / "make_sample_corpus.py"))["main"](tmp_path)
+    # Builds of zlib compress differently.
+    written, shipped = (gzip.decompress(p.read_bytes()) for p in (tmp_path / EXPORT.name, EXPORT))
+    assert hashlib.sha256(written).digest() == hashlib.sha256(shipped).digest()
+
+
+def test_the_sample_export_follows_its_planted_chains():
+    planted = runpy.run_path(str(DATA / "make_sample_corpus.py"))
+    topic_of = {word: topic for topic, words in planted["TOPICS"].items() for word in words}
+    corpus = sl.datasets.sample_corpus()
+    entries = corpus.entries.merge(corpus.stories, on="story")
+    entries["topic"] = entries["text"].str.extract(rf"\b({'|'.join(topic_of)})\b")[0].map(topic_of)
+    entries = entries.dropna(subset="topic")
+    entries["next"] = entries.groupby(["story", "character"])["topic"].shift(-1)
+    for world, rows in entries.groupby("world"):
+        successors = pd.crosstab(rows["topic"], rows["next"]).idxmax(axis=1)
+        assert successors.to_dict() == planted["SUCCESSORS"][world]
+        assert rows["topic"].mode()[0] == planted["WORLD_TOPICS"][world]
+    assert corpus.stories["world"].nunique(dropna=False) == 4
 
 
 def test_the_planted_effects_are_recovered():

@@ -13,7 +13,7 @@ from storylab.stats.columns import Columns, as_list, signed
 
 MOST_BINS = 10_000
 _BINNED_SHARE = 0.99
-_USUAL = ("entries in scenes", "cards created or edited", "cards played by characters")
+_USUAL = ("entries in scenes", "cards created or edited")
 _COLUMNS = ["statistic", "per", "low", "high", "count", "share", "is_tail"]
 
 
@@ -27,7 +27,7 @@ def length_histogram(
 
     Args:
         statistics: names from ``corpus_stats`` that have a mean. By default those of tokens,
-            entries in scenes, cards created or edited, and cards played by characters.
+            entries in scenes, and cards created or edited.
         bins: the most bins before the tail.
     """
     check_corpus(corpus)

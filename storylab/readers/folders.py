@@ -65,7 +65,11 @@ def read_files(path: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[str,
                 parts = slashed(member.name).parts
                 if wanted(name := "/".join(parts)) and not any(map(_is_hidden, parts)):
                     with member.open() as file:
-                        yield name, file.read(member.size)
+                        # A name that is not UTF-8 could not be stored or printed.
+                        yield (
+                            name.encode(errors="backslashreplace").decode(),
+                            file.read(member.size),
+                        )
     except InputError:
         raise
     except _UNREADABLE as error:
@@ -81,7 +85,7 @@ def _members(path: Path, wanted: Callable[[str], bool], stack: ExitStack) -> Ite
         members = [_Member(n, f.stat().st_size, partial(f.open, "rb")) for n, f in files.items()]
     elif path.suffix.lower() == ".zip":
         archive = stack.enter_context(zipfile.ZipFile(path))
-        index = [info for info in archive.infolist() if not info.filename.endswith("/")]
+        index = [info for info in archive.infolist() if wanted(slashed(info.filename).name)]
         members = [_Member(i.filename, i.file_size, partial(archive.open, i)) for i in index]
     else:
         return _within_limits(path, _tar_members(path))

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from storylab.errors import InputError, quote
 from storylab.readers.cells import Table
 from storylab.readers.corpus import NARRATOR, Corpus
-from storylab.readers.header import Need
+from storylab.readers.header import Need, plain
 from storylab.readers.table import Source, read_table
 
 _REQUIRED = {
@@ -30,7 +31,8 @@ def read_corpus(
 ) -> Corpus:
     """Read a table of story, character and text, and optionally world, scene and split.
 
-    A turn with no character is the narrator's.
+    A turn with no character is the narrator's. Names of characters, scenes and worlds that differ
+    only in case or spacing are one name.
 
     Args:
         source: a CSV, TSV, JSON, JSON Lines, Parquet or Excel file, or a DataFrame.
@@ -55,6 +57,18 @@ def read_corpus(
     turns = pd.DataFrame(ids).assign(text=table.text(columns["text"]))
     if (unnamed := turns["story"].isna()).any():
         table.refuse(columns["story"], unnamed, "names no story. Fill it in on every row.")
+    if (turns["text"] == "").all():
+        raise InputError(
+            f"{table.name}: the column {quote(columns['text'])} is empty. Name the one that has "
+            'the text with text="...".'
+        )
+    for role, within in {
+        "character": ["story"],
+        "scene": ["story"],
+        "world": [],
+        "split": [],
+    }.items():
+        turns[role] = _first_spellings(turns, role, within)
     stories = turns.groupby("story", sort=False)[["world", "split"]]
     firsts = stories.transform("first")
     for role in firsts:
@@ -76,6 +90,12 @@ def read_corpus(
         entries,
         cast.assign(name=cast["character"]),
     )
+
+
+def _first_spellings(turns: pd.DataFrame, role: str, within: list[str]) -> pd.Series:
+    codes, labels = turns[role].factorize(use_na_sentinel=False)
+    names = labels.map(plain, na_action="ignore").factorize()[0][codes]
+    return turns[role].groupby([*(turns[name] for name in within), names]).transform("first")
 
 
 def _positions(table: Table) -> np.ndarray:

@@ -1,9 +1,7 @@
 """STORIUM's Tables 1 and 2 beside a corpus's own figures, its split, and its histograms."""
 
 import math
-from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -13,51 +11,48 @@ from storylab.datasets import published
 from storylab.readers.corpus import SPLITS
 from storylab.report.figures import WIDTH, style
 from storylab.report.layouts import (
-    UNDEFINED,
     estimate_cell,
     notes_of,
     number,
     plain_table,
+    selected,
     settings_of,
 )
 from storylab.report.storium import _sources
 from storylab.report.table import Cell, Table
 from storylab.stats.columns import require_columns
 
-_ABSENT = f"{UNDEFINED} marks what this corpus does not have"
-
-Row = Mapping[Hashable, Any]
-
 
 def table1(stats: pd.DataFrame, provenance: str) -> Table:
     """The paper's summary of its dataset, beside the nearest statistics of ``corpus_stats``."""
-    both = _paper(1).merge(stats, on="statistic", how="left").fillna({"note": ""})
-    lines = [
-        [
-            Cell(row["measure"]),
-            Cell(row["statistic"]),
-            _published_cell(row),
-            estimate_cell(row, digits=1)
-            if row["column"] == "mean"
-            else Cell(number(row["total"], 0)),
-        ]
-        for row in both.to_dict("records")
-    ]
-    table = Table(both, ["measure", "counted here as", "published", "computed"], lines, 2)
-    return _beside(table, stats, provenance)
+    require_columns(stats, ["statistic", "total", "mean"])
+    both = _paper(1).merge(stats, how="left")
+    return _beside(both, {"measure": "measure", "statistic": "counted as"}, stats, provenance)
 
 
 def table2(stats: pd.DataFrame, provenance: str) -> Table:
-    """Every row of ``corpus_stats``, with the paper's total where one could be sourced."""
-    paper = _paper(2)
+    """Every total of ``corpus_stats``, beside the paper's where that could be sourced."""
+    require_columns(stats, ["statistic", "total"])
+    paper, totals = _paper(2).drop(columns="measure"), stats[["statistic", "total", "note"]]
     names = pd.concat([stats["statistic"], paper["statistic"]]).drop_duplicates().to_frame()
-    both = names.merge(paper, how="left").merge(stats, how="left").fillna({"note": "", "per": ""})
-    lines = [
-        [Cell(row["statistic"]), _published_cell(row), Cell(number(row["total"], 0)), *_spread(row)]
-        for row in both.to_dict("records")
-    ]
-    header = ["statistic", "published total", "total", "per", "mean", "95% interval", "sd", "n"]
-    return _beside(Table(both, header, lines, 1), stats, provenance)
+    # Notes on the means belong to their own table.
+    totals = totals.assign(note=totals["note"].where(stats["per"] == "", ""))
+    both = names.merge(paper, how="left").merge(totals, how="left")
+    return _beside(both, {"statistic": "statistic"}, stats, provenance)
+
+
+def corpus_means(stats: pd.DataFrame) -> Table:
+    """The means of ``corpus_stats``, grouped by the unit that they are per."""
+    require_columns(stats, ["per", "statistic", "mean", "sd", "n"])
+    means = selected(stats, "per", [per for per in stats["per"].unique() if per])
+    lines = []
+    for row in means.to_dict("records"):
+        digits = _digits(row["mean"])
+        estimate = estimate_cell(row, digits=digits)
+        spread = number(row["sd"], digits), number(row["n"], 0)
+        lines.append([Cell(text) for text in (row["per"], row["statistic"], *estimate, *spread)])
+    header = ["per", "statistic", "mean", "interval", "sd", "n"]
+    return Table(means, header, lines, 2, notes_of(means), settings_of(stats))
 
 
 def split_table(split: pd.DataFrame, stories: pd.DataFrame) -> Table:
@@ -112,27 +107,30 @@ def _paper(table: int) -> pd.DataFrame:
     )
 
 
-def _published_cell(row: Row) -> Cell:
-    if pd.isna(row["published"]):
-        return Cell()
-    return Cell("over " * row["is_lower_bound"] + number(row["published"], 0))
+def _digits(mean: float) -> int:
+    return 0 if mean >= 1000 else 1 if mean >= 10 else 2
 
 
-def _spread(row: Row) -> list[Cell]:
-    if not row["per"]:
-        return [Cell()] * 5
-    digits = 0 if row["mean"] >= 1000 else 1 if row["mean"] >= 10 else 2
-    mean, interval = estimate_cell(row, digits=digits)
-    texts = row["per"], mean, interval, number(row["sd"], digits), number(row["n"], 0)
-    return [Cell(text) for text in texts]
-
-
-def _beside(table: Table, stats: pd.DataFrame, provenance: str) -> Table:
-    """Add the small print that tells published figures from computed ones."""
-    absent = [_ABSENT] if table.data["total"].isna().any() else []
-    return replace(
-        table,
-        notes=[*notes_of(table.data), *absent, *_sources(table.data)],
-        settings=settings_of(stats),
-        provenance=f"published; computed columns: {provenance.removeprefix('computed ')}",
+def _beside(
+    both: pd.DataFrame, labels: dict[str, str], stats: pd.DataFrame, provenance: str
+) -> Table:
+    """Published and computed figures, with the small print that tells them apart."""
+    both = both.fillna({"note": ""})
+    lines = []
+    for row in both.to_dict("records"):
+        printed, computed = Cell(), Cell(number(row["total"], 0))
+        if pd.notna(row["published"]):
+            printed = Cell("over " * row["is_lower_bound"] + number(row["published"], 0))
+        if row["column"] == "mean":
+            computed = estimate_cell(row, digits=_digits(row["mean"]))
+        lines.append([*(Cell(row[name]) for name in labels), printed, computed])
+    absent = ["a dash marks what this corpus does not have"] if both["total"].hasnans else []
+    return Table(
+        both,
+        [*labels.values(), "published", "computed"],
+        lines,
+        len(labels),
+        [*notes_of(both), *absent, *_sources(both)],
+        settings_of(stats),
+        provenance=f"published; computed column: {provenance.removeprefix('computed ')}",
     )

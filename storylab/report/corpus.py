@@ -22,6 +22,9 @@ from storylab.report.storium import _sources
 from storylab.report.table import Cell, Table
 from storylab.stats.columns import require_columns
 
+# These count entries and their tokens again, per another unit.
+_REPEATED_TOTALS = ("entries in scenes", "story tokens")
+
 
 def table1(stats: pd.DataFrame, provenance: str) -> Table:
     """The paper's summary of its dataset, beside the nearest statistics of ``corpus_stats``."""
@@ -32,7 +35,8 @@ def table1(stats: pd.DataFrame, provenance: str) -> Table:
 
 def table2(stats: pd.DataFrame, provenance: str) -> Table:
     """Every total of ``corpus_stats``, beside the paper's where that could be sourced."""
-    require_columns(stats, ["statistic", "total"])
+    require_columns(stats, ["statistic", "total", "per", "note"])
+    stats = stats[~stats["statistic"].isin(_REPEATED_TOTALS)]
     paper, totals = _paper(2).drop(columns="measure"), stats[["statistic", "total", "note"]]
     names = pd.concat([stats["statistic"], paper["statistic"]]).drop_duplicates().to_frame()
     # Notes on the means belong to their own table.

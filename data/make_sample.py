@@ -22,6 +22,11 @@ FAILED_JUDGEMENTS = 12
 N_CROWD_STORIES, N_WORKERS, N_HASTY = 120, 24, 6
 # The words shown, and how much likelier a hasty worker is to take the task.
 CONDITIONS = {"with context": (300, 2.0), "without context": (90, 0.3)}
+N_NAMED_SUGGESTIONS, N_NAMED_WRITERS = 160, 32
+# A kept sentence keeps its names, but each of its other phrases only this often.
+SENTENCE_KEPT, PHRASE_KEPT = 0.6, 0.65
+# How often each model takes a name from the story so far rather than bringing in a new one.
+FROM_CONTEXT = {"synthetic-a": 0.85, "synthetic-b": 0.35}
 
 SUBJECTS = (
     "the ferryman|a tired courier|the lighthouse keeper|her younger brother|the orchard warden|"
@@ -42,6 +47,12 @@ SETTINGS = (
     "without waking the geese|as the market emptied|behind the chapel wall|during the long thaw|"
     "beside the flooded road|until the lamps guttered|among the drying nets|after supper went cold"
 )
+CHARACTERS = (
+    "Marta Vell|Tobias Orrin|Helena Quarle|Jonas Pellam|Clara Dunmoor|Victor Ashby|Nora Keswold|"
+    "Felix Harrowgate|Irene Talvik|Oscar Brandreth|Alice Corvane|Simon Wexcombe|Zoë Lindqvar|"
+    "Edgar Rushmere|Lydia Farrant|Hugo Stannard"
+)
+PLACES = "Veldoria|Marovia|Ostrelia|Karsland|Brennia|Tarvonia|Eldmark|Sorvania|Quellia|Dravenia"
 
 
 def sentence(random: np.random.Generator) -> list[str]:
@@ -86,6 +97,36 @@ def edits_and_feedback(random: np.random.Generator) -> tuple[pd.DataFrame, pd.Da
         pd.DataFrame(edits, columns=columns),
         pd.DataFrame(feedback, columns=["suggestion_id", "type", "response"]),
     )
+
+
+def named_edits(random: np.random.Generator) -> pd.DataFrame:
+    """Suggestions about invented people and places, each with the story before it."""
+    leniency = random.uniform(-0.2, 0.2, N_NAMED_WRITERS)
+
+    def named(person: str, place: str) -> list[str]:
+        _, action, thing, setting = sentence(random)
+        return [person, action, thing, f"in {place}", setting]
+
+    def text(sentences: list[list[str]]) -> str:
+        return " ".join(" ".join(phrases) + "." for phrases in sentences)
+
+    rows = []
+    for number in range(1, N_NAMED_SUGGESTIONS + 1):
+        writer, model = random.integers(N_NAMED_WRITERS), random.choice(list(FROM_CONTEXT))
+        people, places = (random.permutation(names.split("|")) for names in (CHARACTERS, PLACES))
+        # The first three of each are the story's own, and the next three are new to it.
+        context = [named(people[index], places[index]) for index in range(3)]
+        chosen = np.arange(3) + 3 * (random.random((2, 3)) > FROM_CONTEXT[model])
+        generated = list(map(named, people[chosen[0]], places[chosen[1]]))
+        edited = []
+        for phrases in generated:
+            if random.random() < SENTENCE_KEPT + leniency[writer]:
+                options = zip(phrases, named(phrases[0], phrases[3].split()[1]), strict=True)
+                edited.append([a if random.random() < PHRASE_KEPT else b for a, b in options])
+        edited.append(named(people[-1], places[-1]))
+        texts = map(text, (context, generated, edited))
+        rows.append((f"{number:04}", model, f"w{writer + 1:02}", *texts))
+    return pd.DataFrame(rows, columns=["id", "model", "writer", "context", "generated", "edited"])
 
 
 def scores_and_ratings(random: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -163,11 +204,12 @@ def turk_time(moment: pd.Timestamp) -> str:
 
 
 def main(folder: Path) -> None:
-    edit_stream, metric_stream, crowd_stream = np.random.default_rng(SEED).spawn(3)
+    edit_stream, metric_stream, crowd_stream, name_stream = np.random.default_rng(SEED).spawn(4)
     edits, feedback = edits_and_feedback(edit_stream)
     scores, ratings = scores_and_ratings(metric_stream)
     tables = {"edits": edits, "feedback": feedback, "metrics": scores, "metric_ratings": ratings}
     tables["batch"] = turk_batch(crowd_stream)
+    tables["named_edits"] = named_edits(name_stream)
     for name, table in tables.items():
         table.to_csv(folder / f"synthetic_{name}.csv", index=False, lineterminator="\n")
 

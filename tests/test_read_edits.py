@@ -136,6 +136,24 @@ def test_the_platforms_json_export(write):
         "012345",
         "u9",
     ]
+    assert "context" not in found
+
+
+def test_the_exports_context_is_the_names_and_the_story_before_the_entry(write):
+    texts = ["Fog \ud83e", None, "Mara ran.", "Later."]
+    story = {
+        "game_pid": "a",
+        "characters": [{"name": "Mara"}, {"name": None}],
+        "scenes": [{"entries": None}, {"entries": [{"description": text} for text in texts]}],
+    }
+    export = [
+        {"story": each, "generated": {"description": "x"}, "finalized": {"description": text}}
+        for each, text in [(story, "Mara ran."), (story, "Mara hid."), (None, "Mara hid.")]
+    ]
+    found = sl.read_edits(write("export.json", json.dumps(export)))["context"]
+    assert found.fillna("").tolist() == ["Mara\nFog ?", "Mara\nFog ?\nMara ran.\nLater.", ""]
+    own = [record | {"context": "Mine."} for record in export]
+    assert set(sl.read_edits(write("own.json", json.dumps(own)))["context"]) == {"Mine."}
 
 
 @pytest.mark.parametrize(

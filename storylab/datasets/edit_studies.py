@@ -17,6 +17,7 @@ from storylab.readers.edits import read_edits
 from storylab.readers.header import Need, find_column, resolve
 
 _CLUSTERS = ("writer", "writer_id", "author", "author_id", "story", "story_id")
+_NAMED_EDITS = sample.SAMPLE / "synthetic_named_edits.csv"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class EditStudy:
     scale: tuple[float, float] | None
     source: Source
     notes: list[str]
+    context: str | None = None
 
     def overview(self) -> pd.DataFrame:
         """What each model has, and what it lacks."""
@@ -38,9 +40,14 @@ class EditStudy:
                 "suggestions": 1,
                 "empty suggestions": edits["generated"].str.strip() == "",
                 "empty edits": edits["edited"].str.strip() == "",
-                "missing ratings": edits[self.criteria].isna().sum(axis=1),
             }
         )
+        if self.criteria:
+            counts["missing ratings"] = edits[self.criteria].isna().sum(axis=1)
+        elif self.context:
+            counts["empty contexts"] = (
+                edits[self.context].astype("str").fillna("").str.strip() == ""
+            )
         overview = counts.groupby(edits["model"]).sum()
         if self.cluster:
             overview.insert(1, "clusters", edits.groupby("model")[self.cluster].nunique())
@@ -62,10 +69,14 @@ def edit_study(
     sheet: str = "",
     ratings_sheet: str = "",
     variant: str = "exact",
+    context: str = "",
+    rated: bool = True,
 ) -> EditStudy:
     """Load the user's ``edits`` file or, without one, the sample or LAMP.
 
     An empty argument takes the dataset's own default. ``cluster="none"`` turns clustering off.
+    ``rated=False`` is for a study of the texts alone: it asks for no ratings, and its sample is
+    the one with names and contexts.
     """
     check_choice("data", data, DATA_CHOICES)
     wanted = as_names("criteria", criteria)
@@ -89,8 +100,12 @@ def edit_study(
     elif ratings or generated or edited or on or sheet or scale:
         raise InputError("Those parameters describe a file of your own. Give its path as edits.")
     elif data == "open":
+        context = context or "instruction"
         frame, source, ends = lamp(), lamp_source(), (1, 10)
         usual, usual_cluster = ["score_before"], "paragraph"
+    elif not rated:
+        frame, source = read_edits(_NAMED_EDITS), sample.sample_source(_NAMED_EDITS)
+        usual, usual_cluster = [], "writer"
     else:
         frame, ends = sample.sample_edits(), (1, 5)
         source = sample.sample_source(sample.EDITS, sample.FEEDBACK)
@@ -104,8 +119,8 @@ def edit_study(
     def column(name: str, option: str) -> str:
         return resolve(list(frame), {name: Need([criterion_name(name)], option)}, where)[name]
 
-    names = [column(name, "criteria") for name in wanted] or usual
-    if frame[names].isna().all(axis=None):
+    names = [column(name, "criteria") for name in wanted] or (usual if rated else [])
+    if rated and frame[names].isna().all(axis=None):
         raise InputError(
             f"{where}: no ratings found among {listing(frame)}. Name their columns with the "
             "parameter criteria, or give a file of them as ratings."
@@ -125,4 +140,5 @@ def edit_study(
         own_names = "(unknown) " + pd.Series(range(len(frame)), frame.index).astype("str")
         frame[usual_cluster] = frame[usual_cluster].astype("str").fillna(own_names)
         notes.append(f"{unknown.sum()} rows with no {usual_cluster} are each their own cluster")
-    return EditStudy(frame, names, usual_cluster, ends, source, notes)
+    story = column(context, "context") if context else find_column(frame, ["context"], where)
+    return EditStudy(frame, names, usual_cluster, ends, source, notes, story)

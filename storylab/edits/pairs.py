@@ -54,7 +54,7 @@ class Pairs(NamedTuple):
 def split_into_chunks(edits: pd.DataFrame) -> list[Chunk]:
     """Views of the frame's two text columns, about CHUNK_BYTES at a time."""
     require_columns(edits, TEXT_COLUMNS)
-    table = pa.table({name: _arrow_strings(edits[name]) for name in TEXT_COLUMNS})
+    table = pa.table({name: arrow_strings(edits[name]) for name in TEXT_COLUMNS})
     chunks = []
     row = 0
     for batch in table.to_batches():
@@ -112,7 +112,7 @@ def _merge_small(chunks: list[Chunk]) -> list[Chunk]:
     ]
 
 
-def _arrow_strings(column: pd.Series) -> pa.Array | pa.ChunkedArray:
+def arrow_strings(column: pd.Series) -> pa.Array | pa.ChunkedArray:
     if isinstance(column.dtype, pd.StringDtype) and column.dtype.storage == "pyarrow":
         return pa.array(column.array).cast(pa.large_string())
     values = column.to_numpy(object)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from storylab.errors import InputError, listing, quote
 from storylab.readers.cells import Table
@@ -36,6 +37,7 @@ def read_edits(
 
     Takes CSV, TSV, JSON, JSON Lines, Parquet, xlsx or a DataFrame, including the STORIUM
     platform's JSON export and dashboard columns. Ids stay text; an empty text stays a row.
+    The export's stories become ``context``: the characters' names and the entries so far.
 
     Args:
         generated, edited: your names for the two text columns.
@@ -51,6 +53,7 @@ def read_edits(
         role: Need([name] if name else _TEXT_NAMES[role], role) for role, name in chosen.items()
     }
     table = read_table(path, needs, sheet, encoding)
+    contexts = _platform_contexts(table)
     _flatten_platform_export(table)
     for role, column in table.columns.items():
         _refuse_doubtful_text(table, role, column, needs[role])
@@ -59,7 +62,7 @@ def read_edits(
     for name, cells in typed_columns(table, criteria, scale, table.columns.values()).items():
         # A column displaced by generated= or edited= is kept too.
         columns[f"{name}_original" if name in chosen else name] = cells
-    edits = pd.DataFrame(columns, copy=False)
+    edits = pd.DataFrame(columns | contexts, copy=False)
     if ratings is not None:
         feedback = read_feedback(ratings, on, ratings_sheet, encoding)
         edits = join_ratings(edits, table, feedback, on, criteria, scale)
@@ -98,6 +101,39 @@ def _flatten_platform_export(table: Table) -> None:
                     "Export the file again, or delete the record."
                 )
         frame[column] = pd.Series([e["description"] for e in frame[column]], frame.index, object)
+
+
+def _platform_contexts(table: Table) -> dict[str, pd.Series]:
+    """A ``context`` column, if the table has whole stories and no such column of its own."""
+    frame = table.frame
+    entries = frame[table.columns["edited"]]
+    if "story" not in frame or not isinstance(entries.iloc[0], dict) or table.find("context"):
+        return {}
+    # One story at a time, so that the prose is copied only once.
+    cells = pa.chunked_array(
+        pa.array([_context(story, entry) or None], pa.large_string())
+        for story, entry in zip(frame["story"], entries, strict=True)
+    )
+    contexts = pd.Series(pd.array(cells, "str"), frame.index)
+    return {"context": contexts} if contexts.notna().any() else {}
+
+
+def _context(story: Any, published: Any) -> str:
+    """The characters' names and the entries before the published one, a line or more each."""
+    names = [_field(character, "name") for character in _items(story, "characters")]
+    entries = [entry for scene in _items(story, "scenes") for entry in _items(scene, "entries")]
+    texts = [_field(entry, "description") for entry in entries]
+    # A story exported later holds the published entry, and with it every entity that was kept.
+    if (own := _field(published, "description")) and own in texts:
+        del texts[-1 - texts[::-1].index(own) :]
+    context = "\n".join(text for text in names + texts if text and isinstance(text, str))
+    # A cut-off emoji elsewhere in the story is no reason to refuse the edit.
+    return context.encode(errors="replace").decode()
+
+
+def _items(holder: Any, key: str) -> list[Any]:
+    items = _field(holder, key)
+    return items if isinstance(items, list) else []
 
 
 def _field(holder: Any, key: str) -> Any:

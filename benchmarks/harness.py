@@ -45,8 +45,8 @@ def python(code):
     return subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True)
 
 
-def peak_memory(job, setup, work, limit_gb):
-    """The peak resident size of a fresh process, its input included."""
+def measured(setup, work):
+    """The seconds that work takes in a fresh process, and its peak size in GB, input included."""
     code = f"""
 import re, sys, time
 sys.path.insert(0, {sys.path[0]!r})
@@ -58,7 +58,11 @@ start = time.perf_counter()
 peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
 print(time.perf_counter() - start, int(peak) * 1024 / 1e9)
 """
-    seconds, peak = map(float, python(code).stdout.split())
+    return map(float, python(code).stdout.split())
+
+
+def peak_memory(job, setup, work, limit_gb):
+    seconds, peak = measured(setup, work)
     return Result(
         job, "", f"{seconds:.3g} s", f"{peak:.2f} GB", f"under {limit_gb} GB", peak < limit_gb
     )

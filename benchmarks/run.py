@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-SUITES = ["edit_metrics", "correlations", "agreement"]
+SUITES = ["edit_metrics", "correlations", "agreement", "topic_quality", "topic_speed", "preserved"]
 
 if __name__ == "__main__":
     print("| Job | Peer | storylab | Result | Target |\n|:--|:--|--:|--:|--:|")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -14,11 +14,15 @@ _LARGEST_KEPT_BLOCK = 30 << 20
 
 
 def map_chunks(
-    work: Callable[[Piece], Result], pieces: Sequence[Piece], description: str
+    work: Callable[[Piece], Result],
+    pieces: Sequence[Piece],
+    description: str,
+    workers: Literal["threads", "processes", "one"] = "threads",
 ) -> Iterator[Result]:
     """Yield ``work(piece)`` for each piece, in order, with a progress bar if it takes long.
 
-    Threads on every core do the work, unless ``joblib.parallel_config`` says otherwise.
+    It runs on every core, unless ``joblib.parallel_config`` says otherwise. Work that holds the
+    GIL needs processes or, if sending it would take as long as doing it, just one worker.
     """
     if len(pieces) <= 1:
         # Importing joblib would take longer than a small job does.
@@ -30,8 +34,11 @@ def map_chunks(
     from tqdm import tqdm
 
     keep_freed_memory()
+    prefer = "processes" if workers == "processes" else "threads"
     _, configured_jobs = get_active_backend()
-    parallel = Parallel(n_jobs=configured_jobs or -1, prefer="threads", return_as="generator")
+    in_threads = getattr(get_active_backend(prefer=prefer)[0], "uses_threads", False)
+    n_jobs = 1 if in_threads and workers == "one" else configured_jobs or -1
+    parallel = Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator")
     # The Dask backend hashes the function and hangs if it cannot; a partial always hashes.
     task = delayed(partial(work))
     results = parallel(task(piece) for piece in pieces)

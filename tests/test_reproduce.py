@@ -24,6 +24,9 @@ pathlib.Path(out, "seen.json").write_text(json.dumps([batch, models, count]))
 if mode == "hang":
     pathlib.Path("hanging").write_text(str(os.getpid()))
     time.sleep(60)
+if mode == "missing" and "probe" in out:
+    from storylab import MissingError
+    raise MissingError("Get it with: pip install <thing>")
 assert mode != "fail", "planted failure"
 """
 
@@ -128,8 +131,17 @@ def test_the_sample_report(tmp_path):
     assert snapshot(tmp_path / "plain").items() < snapshot(out / "storium_table5").items()
 
 
-def test_the_open_report_uses_the_real_data_and_quotes_none(open_data, tmp_path):
+def test_the_open_report_uses_the_real_data_and_quotes_none(
+    open_data, glove, tmp_path, tmp_path_factory, monkeypatch
+):
+    turns, name = sl.datasets.plays().entries["text"], "glove-wiki-gigaword-50"
+    cache = tmp_path_factory.mktemp("gensim") / name
+    cache.mkdir()
+    glove.vectors_for_all(sl.count_words(turns).words).save_word2vec_format(f"{cache / name}.gz")
+    monkeypatch.setenv("GENSIM_DATA_DIR", str(cache.parent))
     sl.run_report(data="open", out=tmp_path, parameters={"n_boot": 50})
+    topics = pd.read_csv(tmp_path / "storium_table3/tables/topics.csv")
+    assert set(topics["provenance"]) == {f"computed from 24 plays, with the vectors {name}"}
     table = pd.read_csv(tmp_path / "storium_table5/tables/table5.csv")
     edits = sl.datasets.lamp()
     means = edits.assign(**sl.score_edits(edits)).groupby("model")["user_precision"].mean()
@@ -138,6 +150,8 @@ def test_the_open_report_uses_the_real_data_and_quotes_none(open_data, tmp_path)
     metrics = pd.read_csv(tmp_path / "metric_meta_evaluation/tables/item_level.csv")
     assert metrics.query("x == 'ChatGPT' and criterion == 'Empathy'")["n"].tolist() == [957]
     everything = b"".join(snapshot(tmp_path).values())
+    typical = pd.read_csv(tmp_path / "storium_table3/tables/typical_entries.csv")
+    assert (len(topics), len(typical), "text" in typical) == (50, 50, False)
     assert not [text for text in edits["generated"] if text[:30].encode() in everything]
 
 
@@ -179,6 +193,20 @@ def test_bad_arguments_are_refused_before_anything_runs(tmp_path, arguments, mes
     run = storylab(tmp_path, "report", *arguments)
     assert (run.returncode, message in run.stderr) == (1, True), run.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_notebook_that_lacks_something_says_so_and_keeps_its_earlier_results(probe, capsys):
+    def run(mode):
+        return sl.run_report([probe, "other.ipynb"], out="report", parameters={"mode": mode})
+
+    cure = "Get it with: pip install &lt;thing&gt;"
+    assert f"Not run.</b> {cure}" in run("missing").read_text()
+    assert "probe was not run. Get it" in capsys.readouterr().err
+    assert Path("report/other/seen.json").exists() and not Path("report/probe").exists()
+    assert cure not in run("ok").read_text()
+    before = snapshot(Path("report/probe"))
+    assert f"from an earlier run.</b> {cure}" in run("missing").read_text()
+    assert snapshot(Path("report/probe")) == before
 
 
 def test_a_failed_run_leaves_the_previous_report(probe, tmp_path):

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from storylab.errors import InputError, quote
 from storylab.stats.columns import require_columns
+from storylab.text.stopwords import stopword_list
 from storylab.text.tokens import encode
 from storylab.text.utf8 import Texts
 
@@ -82,12 +83,9 @@ def tokenize_pairs(chunk: Chunk, stopwords: Texts) -> Pairs:
     return Pairs(tokens.ids, generated, edited, is_stopword, tokens.spans, texts.data)
 
 
-def stopword_texts(stopwords: Iterable[str]) -> Texts:
+def stopword_texts(stopwords: Iterable[str] | None) -> Texts:
     """Stopwords as text, so that they are tokenised exactly as the stories are."""
-    words = None if isinstance(stopwords, str) else list(stopwords)
-    if words is None or not all(isinstance(word, str) for word in words):
-        raise InputError('stopwords must be a collection of words, such as ["a", "the"].')
-    return Texts.of([" ".join(words)])
+    return Texts.of([" ".join(stopword_list(stopwords))])
 
 
 def _merge_small(chunks: list[Chunk]) -> list[Chunk]:

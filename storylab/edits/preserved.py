@@ -177,7 +177,6 @@ def _share_interval(share: Mean, n: int) -> intervals.Inference:
 
     A rare tag is often kept always or never, where a t interval has no width.
     """
-    from scipy.special import ndtri, stdtrit
     from statsmodels.stats.proportion import proportion_confint
 
     if not share.df > 0:
@@ -185,8 +184,7 @@ def _share_interval(share: Mean, n: int) -> intervals.Inference:
     spread = share.estimate * (1 - share.estimate)
     # With no variation to go by, assume that a cluster's tokens are kept or lost together.
     size = min(n, spread / share.variance) if share.variance > 1e-20 else share.df + 1
-    level = (1 + intervals.CONFIDENCE) / 2
-    size *= (ndtri(level) / stdtrit(share.df, level)) ** 2
+    size = float(intervals.effective_size(size, share.df))
     ends = proportion_confint(share.estimate * size, size, 1 - intervals.CONFIDENCE, "beta")
     return intervals.Inference(*ends)
 

@@ -46,15 +46,11 @@ def tagger_name() -> str:
 @lru_cache(maxsize=1)
 def tag_texts(texts: tuple[str, ...]) -> list[Tagged]:
     """The last answer is kept, since one set of edits usually gives several tables."""
-    from joblib.parallel import get_active_backend, parallel_config
-
     pieces: dict[int, list[str]] = {}
     for text, filled in zip(texts, np.cumsum([len(text) for text in texts]), strict=True):
         pieces.setdefault(filled // CHUNK_CHARACTERS, []).append(text)
-    # spaCy holds the GIL. Naming joblib's own default, processes, overrules the wish for threads.
-    with parallel_config(backend=get_active_backend()[0]):
-        parts = map_chunks(_tag, list(pieces.values()), "Tagging")
-        return [tagged for part in parts for tagged in part]
+    parts = map_chunks(_tag, list(pieces.values()), "Tagging", "processes")
+    return [tagged for part in parts for tagged in part]
 
 
 @cache

@@ -44,9 +44,7 @@ class User(NamedTuple):
             from storylab.datasets import storium_stopwords
 
             stopwords = storium_stopwords()
-        return cls(
-            stopword_texts(FUNCTION_WORDS if stopwords is None else stopwords), like_platform
-        )
+        return cls(stopword_texts(stopwords), like_platform)
 
     def align(self, chunk: Chunk) -> Alignment:
         if self.like_platform:

@@ -82,7 +82,7 @@ def _parse_export(export: Path) -> tuple[Outcomes, dict[str, bytes]]:
     chunks = _chunks(progress)
     outcomes: Outcomes = {}
     while batch := list(islice(chunks, CHUNKS_AT_ONCE)):
-        for parsed in map_chunks(_parse_files, batch, "Parsing"):
+        for parsed in map_chunks(_parse_files, batch, "Parsing", "one"):
             outcomes |= parsed
     if not outcomes:
         raise InputError(f"{export}: holds no .json file. Give the export's folder or archive.")

@@ -35,16 +35,16 @@ def read_vectors(path: Path, keep: Collection[str] | None, member: str | None) -
     """The words whose folded form is in ``keep``, with their vectors. A repeat is passed over."""
     try:
         with _open(path, member) as file:
-            first = file.readline(_MAX_LINE)
+            lines = enumerate(iter(partial(file.readline, _MAX_LINE), b""), start=1)
+            number, first = next((line for line in lines if line[1].strip()), (1, b""))
             header = _HEADER.fullmatch(first)
             n_words, width = map(int, header.groups()) if header else (0, 0)
             _check_size(path, n_words, width)
             if header and _is_binary(file.peek(4096), width):  # type: ignore[attr-defined]
                 batches = _binary_batches(file, path, n_words, width, keep)
             else:
-                rest = iter(partial(file.readline, _MAX_LINE), b"")
-                lines = enumerate(chain([b"" if header else first], rest), start=1)
-                batches = _text_batches(lines, path, n_words, width, keep)
+                body = lines if header else chain([(number, first)], lines)
+                batches = _text_batches(body, path, n_words, width, keep)
             found = list(batches)
     except _DAMAGE as error:
         raise InputError(f"{path}: cannot be read ({error}). Download it again.") from None
@@ -189,6 +189,6 @@ def _parsed(batch: list[tuple[int, str, str]], path: Path, width: int) -> Vector
 def _check_count(path: Path, seen: int, declared: int) -> None:
     if seen != declared:
         raise InputError(
-            f"{path}, line 1: the header says {declared:,} words, but the file has {seen:,}. "
+            f"{path}: the header says {declared:,} words, but the file has {seen:,}. "
             "Download it again or, if you shortened it, correct the header."
         )

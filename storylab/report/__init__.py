@@ -5,6 +5,7 @@ from storylab.report.figures import curve, forest, heatmap, likert_bars, scatter
 from storylab.report.layouts import beside_ceiling, grid, plain_table, strongest
 from storylab.report.names import label
 from storylab.report.page import Page
+from storylab.report.preserved import preserved_figure, preserved_table
 from storylab.report.storium import beside_published, published_crowd, table5
 from storylab.report.table import Table
 from storylab.report.topics import (
@@ -34,6 +35,8 @@ __all__ = [
     "label",
     "likert_bars",
     "plain_table",
+    "preserved_figure",
+    "preserved_table",
     "published_crowd",
     "scatter",
     "split_table",

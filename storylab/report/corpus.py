@@ -18,7 +18,7 @@ from storylab.report.layouts import (
     selected,
     settings_of,
 )
-from storylab.report.storium import _sources
+from storylab.report.storium import sources_note
 from storylab.report.table import Cell, Table
 from storylab.stats.columns import require_columns
 
@@ -134,7 +134,7 @@ def _beside(
         [*labels.values(), "published", "computed"],
         lines,
         len(labels),
-        [*notes_of(both), *absent, *_sources(both)],
+        [*notes_of(both), *absent, *sources_note(both)],
         settings_of(stats),
         provenance=f"published; computed column: {provenance.removeprefix('computed ')}",
     )

@@ -73,7 +73,7 @@ def beside_published(means: pd.DataFrame, correlations: pd.DataFrame, provenance
         ],
         ignore_index=True,
     )
-    notes = [*notes_of(computed), *_sources(paper)]
+    notes = [*notes_of(computed), *sources_note(paper)]
     return Table(
         data,
         ["measure", *models],
@@ -93,11 +93,11 @@ def published_crowd() -> Table:
         for measure, *figures in paper[["measure", "value", "n"]].itertuples(index=False)
     ]
     return Table(
-        paper, ["measure", "value", "n"], lines, 1, _sources(paper), provenance="published"
+        paper, ["measure", "value", "n"], lines, 1, sources_note(paper), provenance="published"
     )
 
 
-def _sources(paper: pd.DataFrame) -> list[str]:
+def sources_note(paper: pd.DataFrame) -> list[str]:
     cited = ", ".join(paper["source"].dropna().unique())
     return [f"published figures: {cited}", "a blank published cell could not be sourced"]
 

@@ -82,6 +82,14 @@ def wilson_interval(share: ArrayLike, n: ArrayLike) -> tuple[np.ndarray, np.ndar
     return proportion_confint(np.multiply(share, n), n, 1 - CONFIDENCE, method="wilson")
 
 
+def effective_size(size: ArrayLike, df: ArrayLike) -> np.ndarray:
+    """Korn and Graubard's cut in a sample size whose variance has only ``df`` behind it."""
+    from scipy.special import ndtri, stdtrit
+
+    level = (1 + CONFIDENCE) / 2
+    return size * (ndtri(level) / stdtrit(df, level)) ** 2
+
+
 def effective_units(units: np.ndarray) -> float:
     """Kish's count of clusters: a few large ones carry less evidence than their number says."""
     sizes = np.bincount(units).astype(float)

@@ -46,13 +46,16 @@ def count_words(texts: Iterable[str] | WordCounts) -> WordCounts:
     del parts
     numbered = pa.concat_arrays(spellings).dictionary_encode()
     codes, n_words = numbered.indices.to_numpy(), len(numbered.dictionary)
-    for part, first in zip(ids, np.cumsum([0, *map(len, spellings)]), strict=False):
-        part[:] = codes[first:].take(part)
     offsets = np.concatenate([[0], *lengths]).cumsum()
-    # Each list is dropped as soon as it is joined; together they are the peak in memory.
-    all_ids, ids = np.concatenate(ids), []
-    all_counts, counts = np.concatenate(counts), []
-    offsets = offsets.astype(np.int32 if len(all_ids) < 2**31 else np.int64)
+    offsets = offsets.astype(np.int32 if offsets[-1] < 2**31 else np.int64)
+    all_ids, all_counts = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
+    first_word = end = 0
+    # Each part is dropped once it is copied, so that the counts are never held twice.
+    for spelling in spellings:
+        start, end = end, end + len(ids[0])
+        codes[first_word:].take(ids.pop(0), out=all_ids[start:end], mode="clip")
+        all_counts[start:end] = counts.pop(0)
+        first_word += len(spelling)
     return WordCounts(
         csr_array((all_counts, all_ids, offsets), (len(offsets) - 1, n_words)),
         pd.Index(numbered.dictionary, dtype="str"),

@@ -39,7 +39,7 @@ _eight_bytes: Any = intrinsic(_load_unaligned)
 
 
 @njit(inline="always")
-def _decode(data: np.ndarray, position: int) -> tuple[int, int]:
+def decode(data: np.ndarray, position: int) -> tuple[int, int]:
     """The non-ASCII code point at a position, and its width in bytes."""
     lead = np.int64(data[position])
     width = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
@@ -60,7 +60,7 @@ def unclassified_code_points(data: np.ndarray, kinds: np.ndarray) -> np.ndarray:
         elif data[position] < 128:
             position += 1
         else:
-            code, width = _decode(data, position)
+            code, width = decode(data, position)
             position += width
             if kinds[code] == UNCLASSIFIED:
                 found[count] = code
@@ -92,7 +92,7 @@ def find_tokens(
             if data[position] < 128:
                 kind, width = SEPARATOR + _ASCII_LETTER[data[position]], 1
             else:
-                code, width = _decode(data, position)
+                code, width = decode(data, position)
                 kind = kinds[code]
             if kind == MARK:
                 # A mark extends the token before it and starts none, so NFD splits as NFC does.

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numba import njit
 
 from storylab.chunks import map_chunks
-from storylab.text.scan import _decode
+from storylab.text.scan import decode
 from storylab.text.utf8 import Texts
 
 CHUNK_BYTES = 4 << 20
@@ -79,7 +79,7 @@ def _split(
             if byte < 0x80:
                 kind = kinds[byte]
             elif byte >= 0xC0:
-                kind = kinds[_decode(data, position)[0]]
+                kind = kinds[decode(data, position)[0]]
             # Boundaries are unpredictable, so every byte is recorded and only some are kept.
             packed[np.uint64(size)], starts[np.uint64(count)] = byte, size
             count += (kind != previous) & (kind != 0)

@@ -1,7 +1,10 @@
 """What a topic model is given: texts, embeddings or both."""
 
+import hashlib
 from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeAlias, cast
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -10,16 +13,19 @@ import pyarrow as pa
 from storylab.errors import InputError
 from storylab.readers.corpus import Corpus
 from storylab.text.counts import WordCounts, count_words, text_array
+from storylab.text.utf8 import Texts as TextBuffer
 from storylab.topics.embedding import ROWS_PER_CHUNK
 
 Texts: TypeAlias = "Iterable[str] | Corpus | WordCounts | np.ndarray | Documents"
 
 
-class Documents(NamedTuple):
-    texts: pa.ChunkedArray | None
-    counts: WordCounts | None
-    embeddings: np.ndarray | None
+@dataclass(frozen=True)
+class Documents:
+    texts: pa.ChunkedArray | None = None
+    given_counts: WordCounts | None = None
+    embeddings: np.ndarray | None = None
     stories: np.ndarray | None = None  # numbered from 0
+    n_entries: int | None = None  # where challenge cards follow them
 
     @classmethod
     def of(
@@ -29,21 +35,44 @@ class Documents(NamedTuple):
         if isinstance(given, Documents):
             return given
         if embeddings is None and _is_matrix(given):
-            return cls(None, None, _checked(given))
-        stories = None
-        if isinstance(given, Corpus):
+            return cls(embeddings=_checked(given))
+        if isinstance(given, WordCounts):
+            documents = cls(given_counts=given)
+        elif isinstance(given, Corpus):
             rows = given.documents() if challenges and embeddings is None else given.entries
-            given, stories = rows["text"], pd.factorize(rows["story"])[0]
-        texts = None if isinstance(given, WordCounts) else text_array(given)
-        counts = count_words(cast(Any, given if texts is None else texts))
-        if embeddings is not None and len(embeddings := _checked(embeddings)) != len(counts):
-            raise InputError(f"{len(counts):,} texts have {len(embeddings):,} embeddings.")
-        return cls(texts, counts, embeddings, stories)
+            stories = pd.factorize(rows["story"])[0]
+            documents = cls(text_array(rows["text"]), stories=stories, n_entries=len(given.entries))
+        else:
+            documents = cls(text_array(given))
+        if embeddings is None:
+            return documents
+        if len(embeddings := _checked(embeddings)) != len(documents.counts):
+            raise InputError(
+                f"{len(documents.counts):,} texts have {len(embeddings):,} embeddings."
+            )
+        return replace(documents, given_counts=documents.counts, embeddings=embeddings)
 
-    def counted(self) -> WordCounts:
-        if self.counts is None:
+    @property
+    def has_words(self) -> bool:
+        return self.texts is not None or self.given_counts is not None
+
+    @cached_property
+    def counts(self) -> WordCounts:
+        if not self.has_words:
             raise InputError("This needs the texts, and embeddings have no words.")
-        return self.counts
+        return (
+            count_words(cast(Any, self.texts)) if self.given_counts is None else self.given_counts
+        )
+
+    def digest(self, n: int | None = None) -> bytes | None:
+        """Tells the first ``n`` texts from all others, unless embeddings stand in for them."""
+        if self.texts is None or self.embeddings is not None:
+            return None
+        lengths, content = hashlib.sha256(), hashlib.sha256()
+        for part in map(TextBuffer.from_arrow, self.texts[:n].chunks):
+            lengths.update(np.diff(part.offsets).data)
+            content.update(part.data.data)
+        return lengths.digest() + content.digest()
 
     def blocks_like(self, centre: np.ndarray | None) -> list[np.ndarray]:
         """The embeddings in chunks, if they are of the kind that a model was fitted on."""

@@ -67,9 +67,9 @@ def content_words(
 
 def _look_up(words: pd.Index, vectors: "KeyedVectors") -> np.ndarray:
     """Each word's row, or -1. Cased vectors give the lower-case form if they have it."""
-    exact, keys = vectors.key_to_index, vectors.index_to_key
-    cased = (key for key in keys[::-1] if isinstance(key, str))
-    folded = {fold(key): exact[key] for key in cased if not (key.isascii() and key.islower())}
+    exact, keys = vectors.key_to_index, enumerate(map(str, vectors.index_to_key))
+    cased = [(row, key) for row, key in keys if key != key.lower() or not key.isascii()]
+    folded = {fold(key): row for row, key in reversed(cased)}
     return np.array([exact.get(word, folded.get(word, -1)) for word in words.tolist()], int)
 
 
@@ -117,4 +117,5 @@ def _evened(vectors: np.ndarray, weights: np.ndarray, n_topics: int) -> np.ndarr
     centred = vectors - shares @ vectors
     variances, directions = np.linalg.eigh((centred.T * shares) @ centred)
     floor = max(variances[-min(n_topics, len(variances))], 1e-3 * variances[-1], 1e-30)
-    return unit_rows(centred @ (directions * np.sqrt(floor / np.maximum(variances, floor))))
+    scaled = directions * np.sqrt(floor / np.maximum(variances, floor))
+    return unit_rows(centred @ scaled.astype(np.float32))

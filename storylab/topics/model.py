@@ -1,48 +1,37 @@
 """The dictionary topic model, as a scikit-learn estimator."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from copy import deepcopy
-from functools import partial
-from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from storylab.chunks import map_chunks
 from storylab.datasets.vectors import GLOVE
-from storylab.errors import InputError, check_choice, quote
+from storylab.errors import InputError
 from storylab.stats.columns import signed
-from storylab.text.stopwords import stopword_list
+from storylab.text.stopwords import FUNCTION_WORDS, stopword_list
 from storylab.text.tokens import tokenize
 from storylab.topics import words as ranking
+from storylab.topics.assignment import (
+    NO_TOPIC,
+    Measure,
+    label_and_cosine_of,
+    label_of,
+    per_text,
+    weights_of,
+)
 from storylab.topics.coherence import npmi
 from storylab.topics.documents import Documents, Texts
-from storylab.topics.embedding import Lexicon, embed, embed_block, row_blocks
+from storylab.topics.embedding import Lexicon, embed
 from storylab.topics.lexicon import build_lexicon, content_words
 from storylab.topics.network import Network, unit_rows
+from storylab.topics.settings import check_settings, check_whole
 from storylab.topics.training import Schedule, cluster_centres, train
-
-NO_TOPIC = -1
-_WHOLE_NUMBERS = {
-    "n_topics": (2, 1_000),
-    "min_length": (1, 100),
-    "hidden": (2, 10_000),
-    "n_negatives": (1, 1_000),
-    "batch_size": (1, 10**9),
-    "n_epochs": (1, 10**6),
-    "max_texts": (2, 10**12),
-    "min_count": (1, 10**9),
-    "min_stories": (1, 10**9),
-    "random_state": (0, 2**63),
-}
-_FRACTIONS = ("dropout", "orthogonality", "learning_rate", "held_out")
-_OPTIONAL = ("hidden", "n_epochs", "max_texts", "random_state")
 
 
 class DictionaryTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -145,7 +134,7 @@ class DictionaryTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         ``embeddings`` has a row for each text and replaces the word vectors; the texts then only
         supply the topics' words.
         """
-        self._check_parameters()
+        check_settings(self.get_params())
         documents = Documents.of(X, embeddings, challenges=True)
         random = np.random.default_rng(self.random_state)
         # BLAS gives other bits on more threads, and these matrices are too small to gain.
@@ -154,24 +143,29 @@ class DictionaryTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             schedule = Schedule(*(getattr(self, name) for name in Schedule._fields))
             start = self._starting_network(inputs, weights, random)
             self.network_, self.history_ = train(start, inputs, weights, schedule, random)
-        self.labels_ = self._labels(documents)
+        self.labels_ = self._per_text(label_of, documents)
+        self._fitted_on = documents.digest(documents.n_entries) or b""
         self._describe(documents)
         return self
 
     def transform(self, X: Texts, *, embeddings: np.ndarray | None = None) -> np.ndarray:
         """Each text's topic weights, which sum to 1. A text with no known word has zeros."""
-        return self._per_text(_weights, Documents.of(X, embeddings))
+        return self._per_text(weights_of, Documents.of(X, embeddings))
 
     def predict(self, X: Texts, *, embeddings: np.ndarray | None = None) -> np.ndarray:
         """Each text's heaviest topic, or -1 if it has no known word."""
-        return self._labels(Documents.of(X, embeddings))
+        documents = Documents.of(X, embeddings)
+        # Most calls ask about the very entries that were fitted, and hashing them is far quicker.
+        if documents.texts is not None and documents.digest() == getattr(self, "_fitted_on", b""):
+            return self.labels_[: len(documents.texts)].copy()
+        return self._per_text(label_of, documents)
 
     def fit_transform(self, X: Texts, y: object = None, **options: Any) -> np.ndarray:
         return self.fit(X, **options).transform(X, **options)
 
     def score(self, X: Texts, y: object = None) -> float:
         """The topics' mean NPMI in these texts. Searching on the loss would pick worse topics."""
-        return float(npmi(self.top_words(10), Documents.of(X).counted()).mean())
+        return float(npmi(self.top_words(10), Documents.of(X).counts).mean())
 
     def top_words(self, n: int = 10) -> pd.DataFrame:
         """topic, rank, word. A topic has fewer than ``n`` if its texts have no more."""
@@ -187,7 +181,7 @@ class DictionaryTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         """Of each topic's texts, the ``n`` nearest to it: topic, rank, row, similarity, text."""
         check_whole("n", n, 1, 10**9)
         documents = Documents.of(X, embeddings)
-        labels, cosines = self._per_text(_label_and_cosine, documents).T
+        labels, cosines = self._per_text(label_and_cosine_of, documents).T
         table = pd.DataFrame({"topic": labels.astype(int), "similarity": cosines})
         table = table[labels != NO_TOPIC].reset_index(names="row")
         table = table.sort_values(["topic", "similarity", "row"], ascending=[True, False, True])
@@ -226,18 +220,6 @@ class DictionaryTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
     def _n_features_out(self) -> int:
         return len(self.network_.dictionary)
 
-    def _check_parameters(self) -> None:
-        check_choice("init", self.init, ["clusters", "random"])
-        check_choice("ranking", self.ranking, ["entries", "query"])
-        for name, (low, high) in _WHOLE_NUMBERS.items():
-            if getattr(self, name) is not None or name not in _OPTIONAL:
-                check_whole(name, getattr(self, name), low, high)
-        for name in _FRACTIONS:
-            if not (isinstance(value := getattr(self, name), Real) and 0 <= float(value) < 1):
-                raise InputError(f"{name} must be from 0 to below 1, not {quote(value)}.")
-        if self.rectify and self.init == "clusters":
-            raise InputError('A rectified encoder cannot start at clusters. Add init="random".')
-
     def _training_inputs(
         self, documents: Documents, random: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -261,7 +243,7 @@ class DictionaryTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             self.vectors_name_ = "given embeddings"
             return unit_rows(inputs - self.centre_), np.ones(len(inputs), np.float32)
         self.lexicon_, self.vectors_name_, matrix = build_lexicon(
-            documents.counted(),
+            documents.counts,
             self._content_words(documents),
             self.vectors,
             sample,
@@ -272,7 +254,7 @@ class DictionaryTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         return embed(matrix, self.lexicon_.vectors, self.adapt), weights.astype(np.float32)
 
     def _content_words(self, documents: Documents) -> np.ndarray:
-        counts = documents.counted()
+        counts = documents.counts
         return content_words(counts, self._stopwords(), self.min_length, self.keep_names)
 
     def _stopwords(self) -> list[str]:
@@ -291,10 +273,11 @@ class DictionaryTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
     def _describe(self, documents: Documents) -> None:
         self.words_: pd.DataFrame | None = None
         self.function_topics_: list[int] = []
-        if (counts := documents.counts) is None:
+        if not documents.has_words:
             return
+        counts = documents.counts
         n_texts = ranking.texts_by_group(counts.matrix, self.labels_, self.n_topics).toarray()
-        is_stopword = counts.words.isin(self._stopwords())
+        is_stopword = counts.words.isin([*self._stopwords(), *FUNCTION_WORDS])
         self.function_topics_ = ranking.function_word_topics(n_texts, is_stopword)
         if self.lexicon_ is None:
             [columns] = np.nonzero(self._content_words(documents))
@@ -312,50 +295,8 @@ class DictionaryTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         scores[:, hidden[columns]] = -np.inf
         self.words_ = ranking.ranked_words(scores, counts.words[columns])
 
-    def _labels(self, documents: Documents) -> np.ndarray:
-        return self._per_text(_label, documents)
-
-    def _per_text(self, measure: Any, documents: Documents) -> np.ndarray:
-        """``measure(network, inputs, logits)`` of all texts, without holding all their vectors."""
+    def _per_text(self, measure: Measure, documents: Documents) -> np.ndarray:
         check_is_fitted(self, "network_")
-        blocks: Iterable[Any]
-        if self.lexicon_ is not None and documents.embeddings is None:
-            counts = documents.counted()
-            columns, vectors = self.lexicon_.table_for(counts)
-            prepare = partial(embed_block, vectors, self.lexicon_.adapted, columns=columns)
-            blocks = row_blocks(counts.matrix)
-        else:
-            prepare, blocks = partial(_centred, self.centre_), documents.blocks_like(self.centre_)
-        work = partial(_measure_block, measure, self.network_, self.rectify, prepare)
-        with threadpool_limits(1, "blas"):
-            return np.concatenate(list(map_chunks(work, list(blocks), "Assigning topics")))
-
-
-def check_whole(name: str, value: object, low: int, high: int) -> None:
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high:,}: {quote(value)}.")
-
-
-def _centred(centre: Any, block: np.ndarray) -> np.ndarray:
-    return unit_rows(block - centre) * block.any(axis=1, keepdims=True)
-
-
-def _measure_block(
-    measure: Any, network: Network, rectify: bool, prepare: Any, block: Any
-) -> np.ndarray:
-    inputs = prepare(block)
-    return measure(network, inputs, network.logits(inputs, rectify))
-
-
-def _weights(_: Network, inputs: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    return softmax(logits.astype(float), axis=1) * inputs.any(axis=1, keepdims=True)
-
-
-def _label(_: Network, inputs: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    return np.where(inputs.any(axis=1), logits.argmax(axis=1), NO_TOPIC)
-
-
-def _label_and_cosine(network: Network, inputs: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    labels = _label(network, inputs, logits)
-    cosines = (unit_rows(inputs) * unit_rows(network.dictionary)[labels]).sum(axis=1)
-    return np.column_stack([labels, cosines])
+        return per_text(
+            measure, documents, self.network_, self.rectify, self.lexicon_, self.centre_
+        )

@@ -10,10 +10,12 @@ from sklearn.base import clone
 from storylab.datasets.vectors import CORPUS
 from storylab.errors import InputError
 from storylab.stats.means import Mean
+from storylab.topics.assignment import NO_TOPIC
 from storylab.topics.coherence import npmi
 from storylab.topics.documents import Documents, Texts
 from storylab.topics.lexicon import loaded
-from storylab.topics.model import NO_TOPIC, DictionaryTopicModel, check_whole
+from storylab.topics.model import DictionaryTopicModel
+from storylab.topics.settings import check_whole
 
 
 def describe_topics(model: DictionaryTopicModel, texts: Texts, n_words: int = 10) -> pd.DataFrame:
@@ -28,7 +30,7 @@ def describe_topics(model: DictionaryTopicModel, texts: Texts, n_words: int = 10
     table = pd.DataFrame({"topic": np.arange(len(sizes))})
     table["words"] = top.groupby("topic")["word"].agg(" ".join).reindex(table.index, fill_value="")
     table["n"] = sizes
-    table["npmi"] = npmi(top, documents.counted())
+    table["npmi"] = npmi(top, documents.counts)
     table["function_words"] = table["topic"].isin(model.function_topics_)
     table["note"] = np.where(table["npmi"].isna(), "no NPMI without two words", "")
     return model.signed(table)
@@ -42,7 +44,7 @@ def topic_quality(model: DictionaryTopicModel, texts: Texts, n_words: int = 10) 
         interval; ``diversity`` is the exact share of the top words that are distinct.
     """
     top = model.top_words(n_words)
-    coherence = npmi(top, Documents.of(texts).counted()).dropna()
+    coherence = npmi(top, Documents.of(texts).counts).dropna()
     diversity = top["word"].nunique() / len(top) if len(top) else np.nan
     rows = [
         {"measure": "npmi", **_mean(coherence.to_numpy(), (-1, 1))},
@@ -72,7 +74,7 @@ def topic_stability(
     if documents.embeddings is None and str(model.vectors) != CORPUS:
         if model.vectors is None:
             raise InputError("A refit needs the word vectors: model.set_params(vectors=...).")
-        refit.vectors = loaded(model.vectors, documents.counted())
+        refit.vectors = loaded(model.vectors, documents.counts)
     overlaps = []
     for seed in range(1, n_seeds + 1):
         refit.set_params(random_state=(model.random_state or 0) + seed).fit(documents)

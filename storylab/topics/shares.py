@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import ndtri, stdtrit
 
-from storylab.stats.intervals import CONFIDENCE, wilson_interval
+from storylab.stats.intervals import effective_size, wilson_interval
 from storylab.stats.resample import bootstrap
 
 
@@ -77,9 +76,7 @@ def _interval(
     variances = variances * (df + 1) / df
     independent = shares * (1 - shares) / np.maximum(n, 1)
     design_effect = np.maximum(1, _ratio(variances, np.where(independent > 0, independent, 1)))
-    level = (1 + CONFIDENCE) / 2
-    worth = n / design_effect * (ndtri(level) / stdtrit(df, level)) ** 2
-    low, high = wilson_interval(shares, worth)
+    low, high = wilson_interval(shares, effective_size(n / design_effect, df))
     return np.array([np.minimum(low, shares), np.maximum(high, shares)])
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import entr
 
-from storylab.topics.embedding import ROWS_PER_CHUNK, row_blocks
+from storylab.topics.embedding import row_blocks
 
 MOST_WORDS = 100
 # At 1 the score is the word's share of the G statistic, and common words head many topics.
@@ -19,8 +19,8 @@ _FUNCTION_SHARE = 0.7
 def texts_by_group(matrix: csr_array, groups: np.ndarray, n_groups: int) -> csr_array:
     """Groups by words: how many of a group's texts have the word. Group -1 is left out."""
     total = csr_array((n_groups, matrix.shape[1]), dtype=np.float32)
-    for index, block in enumerate(row_blocks(matrix)):
-        own = groups[index * ROWS_PER_CHUNK :][: block.shape[0]]
+    for block in row_blocks(matrix):
+        own, groups = np.split(groups, [block.shape[0]])
         [rows] = np.nonzero(own >= 0)
         cells = np.ones(len(rows), np.float32), (own[rows].astype(np.int32), rows.astype(np.int32))
         block.data = np.ones_like(block.data)

@@ -3,7 +3,15 @@
 import sys
 from importlib import import_module
 
-SUITES = ["edit_metrics", "correlations", "agreement", "topic_quality", "topic_speed", "preserved"]
+SUITES = [
+    "edit_metrics",
+    "correlations",
+    "agreement",
+    "topic_quality",
+    "topic_speed",
+    "preserved",
+    "novelty",
+]
 
 if __name__ == "__main__":
     print("| Job | Peer | storylab | Result | Target |\n|:--|:--|--:|--:|--:|")

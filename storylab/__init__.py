@@ -12,6 +12,7 @@ _SUBPACKAGES = ["datasets", "parameters", "report"]
 _HOMES = {
     "Corpus": "readers.corpus",
     "DictionaryTopicModel": "topics.model",
+    "KnowledgeBase": "readers.plots",
     "adjusted_means": "ratings.severity",
     "agreement": "ratings.agreement",
     "assign_topics": "topics.sequences",
@@ -25,12 +26,15 @@ _HOMES = {
     "count_words": "text.counts",
     "dawid_skene": "ratings.consensus",
     "describe_topics": "topics.quality",
+    "evaluate_novelty": "novelty.evaluate",
     "length_histogram": "corpus.lengths",
     "load_corpus": "readers.corpus_files",
     "load_topic_model": "topics.files",
     "load_vectors": "datasets.vectors",
     "mean_scores": "ratings.likert",
+    "ngram_novelty": "novelty.prose",
     "noise_ceiling": "ratings.planning",
+    "novelty_ledger": "novelty.ledger",
     "plan_study": "ratings.planning",
     "preserved_entities": "edits.preserved",
     "preserved_tags": "edits.preserved",
@@ -40,15 +44,21 @@ _HOMES = {
     "rating_distribution": "ratings.likert",
     "read_corpus": "readers.turns",
     "read_edits": "readers.edits",
+    "read_mexica": "readers.mexica",
     "read_mturk": "readers.mturk",
+    "read_plots": "readers.plot_tables",
     "read_ratings": "readers.ratings",
     "read_scores": "readers.scores",
     "read_storium": "readers.storium",
+    "reincorporation_rule": "novelty.ledger",
     "run_report": "reproduce.run",
     "score_edits": "edits.score",
     "sentence_survival": "edits.survival",
     "show_edit": "edits.diff",
     "split_stories": "corpus.split",
+    "story_atoms": "novelty.knowledge",
+    "story_contexts": "novelty.knowledge",
+    "tension_curves": "novelty.knowledge",
     "time_filter_curve": "ratings.timing",
     "time_summary": "ratings.timing",
     "tokenize": "text.tokens",
@@ -73,6 +83,10 @@ if TYPE_CHECKING:
     from storylab.edits.preserved import preserved_entities, preserved_tags
     from storylab.edits.score import score_edits
     from storylab.edits.survival import sentence_survival
+    from storylab.novelty.evaluate import evaluate_novelty
+    from storylab.novelty.knowledge import story_atoms, story_contexts, tension_curves
+    from storylab.novelty.ledger import novelty_ledger, reincorporation_rule
+    from storylab.novelty.prose import ngram_novelty
     from storylab.ratings.agreement import agreement, compare_agreement
     from storylab.ratings.consensus import dawid_skene
     from storylab.ratings.likert import compare_models, mean_scores, rating_distribution
@@ -88,7 +102,10 @@ if TYPE_CHECKING:
     from storylab.readers.corpus import Corpus
     from storylab.readers.corpus_files import load_corpus
     from storylab.readers.edits import read_edits
+    from storylab.readers.mexica import read_mexica
     from storylab.readers.mturk import read_mturk
+    from storylab.readers.plot_tables import read_plots
+    from storylab.readers.plots import KnowledgeBase
     from storylab.readers.ratings import read_ratings
     from storylab.readers.scores import read_scores
     from storylab.readers.storium import read_storium
@@ -108,6 +125,7 @@ __all__ = [
     "DictionaryTopicModel",
     "DownloadError",
     "InputError",
+    "KnowledgeBase",
     "MissingError",
     "NotebookError",
     "adjusted_means",
@@ -124,12 +142,15 @@ __all__ = [
     "datasets",
     "dawid_skene",
     "describe_topics",
+    "evaluate_novelty",
     "length_histogram",
     "load_corpus",
     "load_topic_model",
     "load_vectors",
     "mean_scores",
+    "ngram_novelty",
     "noise_ceiling",
+    "novelty_ledger",
     "parameters",
     "plan_study",
     "preserved_entities",
@@ -140,16 +161,22 @@ __all__ = [
     "rating_distribution",
     "read_corpus",
     "read_edits",
+    "read_mexica",
     "read_mturk",
+    "read_plots",
     "read_ratings",
     "read_scores",
     "read_storium",
+    "reincorporation_rule",
     "report",
     "run_report",
     "score_edits",
     "sentence_survival",
     "show_edit",
     "split_stories",
+    "story_atoms",
+    "story_contexts",
+    "tension_curves",
     "time_filter_curve",
     "time_summary",
     "tokenize",

@@ -1,6 +1,8 @@
 """The errors that storylab raises on purpose, and the wording they share."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from numbers import Integral
 from pathlib import Path
 
 
@@ -37,6 +39,21 @@ def check_choice(argument: str, value: object, choices: Collection[object]) -> N
     """Refuse a value that is not one of the choices."""
     if value not in list(choices):
         raise InputError(f"Unknown {argument} {quote(value)}. Choose from {listing(choices)}.")
+
+
+def check_whole(name: str, value: object, low: int, high: int) -> None:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        most = "up" if high >= 2**63 else f"to {high:,}"
+        raise InputError(f"{name} must be a whole number from {low} {most}, not {quote(value)}.")
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put a file and line before an error from code that does not know them."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def missing_extra(feature: str, extra: str) -> MissingError:

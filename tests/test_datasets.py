@@ -172,7 +172,7 @@ def test_hannas_failure_codes_are_counted_and_removed(open_data):
 def test_the_sample_is_what_its_script_writes(tmp_path):
     runpy.run_path(str(DATA / "make_sample.py"))["main"](tmp_path)
     written = {path.name: path.read_text() for path in tmp_path.iterdir()}
-    shipped = set((DATA / "sample").iterdir()) - {EXPORT}
+    shipped = set((DATA / "sample").glob("*.csv"))
     assert written == {path.name: path.read_text() for path in shipped}
 
 

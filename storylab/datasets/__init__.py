@@ -8,6 +8,8 @@ from storylab.datasets.hanna import hanna, hanna_ratings, hanna_stories
 from storylab.datasets.lamp import lamp
 from storylab.datasets.metric_studies import metric_study
 from storylab.datasets.plays import plays
+from storylab.datasets.plots import mexica, novelty_study, sample_plots
+from storylab.datasets.prose_studies import prose_study
 from storylab.datasets.published import published
 from storylab.datasets.sample import sample_batch, sample_corpus, sample_edits, sample_metrics
 from storylab.datasets.topic_studies import topic_study
@@ -21,12 +23,16 @@ __all__ = [
     "hanna_stories",
     "lamp",
     "metric_study",
+    "mexica",
+    "novelty_study",
     "plays",
+    "prose_study",
     "published",
     "sample_batch",
     "sample_corpus",
     "sample_edits",
     "sample_metrics",
+    "sample_plots",
     "storium_stopwords",
     "topic_study",
 ]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -92,7 +93,7 @@ def hanna_stories(include_human: bool = False) -> pd.DataFrame:
         include_human: add the human-written story of each prompt, as the model ``Human``.
     """
     needs = {name: Need([name]) for name in ("Model", "Prompt", "Story", "Human")}
-    table = read_table(open_file("hanna", "hanna_llm_stories.csv"), needs)
+    table = read_table(_stories_file(), needs)
     prompts = [f"{number:02}" for number in table.text("Prompt").factorize()[0]]
     stories = pd.DataFrame(
         {"model": table.text("Model"), "prompt": prompts, "text": table.text("Story").str.strip()}
@@ -106,6 +107,14 @@ def hanna_stories(include_human: bool = False) -> pd.DataFrame:
 def hanna_source() -> Source:
     credit = "Chhun et al., COLING 2022 and TACL 2024 (MIT)."
     return Source("computed from HANNA", credit, (_file(),), public=True)
+
+
+def stories_source() -> Source:
+    return replace(hanna_source(), files=(_stories_file(),))
+
+
+def _stories_file() -> Path:
+    return open_file("hanna", "hanna_llm_stories.csv")
 
 
 def _file() -> Path:

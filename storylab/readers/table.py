@@ -1,6 +1,8 @@
 """The one table reader under every loader."""
 
 import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -37,20 +39,13 @@ def read_table(
 
 def _read_file(path: Path, needs: Needs, sheet: str | None, encoding: str) -> Table:
     suffix = path.suffix.lower()
-    if not path.is_file():
-        raise InputError(f"{path}: no such file. Check the path; it is read from {Path.cwd()}.")
-    if suffix not in SUFFIXES:
-        raise InputError(f"{path}: unknown file type. Save it as one of {listing(SUFFIXES)}.")
-    size = path.stat().st_size
-    if size == 0:
-        raise InputError(f"{path}, line 1: the file is empty. Export it again, with a header row.")
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"{path}: the file is over 4 GiB. Split it and read the parts in turn.")
-    try:
-        codecs.lookup(encoding)
-    except LookupError:
-        raise InputError(f"Unknown encoding {quote(encoding)}.") from None
-    try:
+    with reading(path, encoding, MAX_FILE_BYTES):
+        if suffix not in SUFFIXES:
+            raise InputError(f"{path}: unknown file type. Save it as one of {listing(SUFFIXES)}.")
+        if path.stat().st_size == 0:
+            raise InputError(
+                f"{path}, line 1: the file is empty. Export it again, with a header row."
+            )
         if suffix == ".xlsx":
             return read_workbook(path, needs, sheet)
         if suffix == ".parquet":
@@ -58,6 +53,22 @@ def _read_file(path: Path, needs: Needs, sheet: str | None, encoding: str) -> Ta
         if "json" in suffix:
             return read_records(path, needs, encoding)
         return read_delimited(path, needs, encoding)
+
+
+@contextmanager
+def reading(path: Path, encoding: str, max_bytes: int) -> Iterator[None]:
+    """Check a file beforehand, and word what goes wrong in reading it."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. Check the path; it is read from {Path.cwd()}.")
+    if path.stat().st_size > max_bytes:
+        limit = f"{max_bytes / (1 << 30):g} GiB"
+        raise InputError(f"{path}: the file is over {limit}. Split it and read the parts in turn.")
+    try:
+        codecs.lookup(encoding)
+    except LookupError:
+        raise InputError(f"Unknown encoding {quote(encoding)}.") from None
+    try:
+        yield
     except UnicodeError:
         raise InputError(
             f"{path}, line {_first_undecodable_line(path, encoding)}: the file is not "

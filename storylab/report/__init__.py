@@ -4,6 +4,18 @@ from storylab.report.corpus import corpus_means, histograms, split_table, table1
 from storylab.report.figures import curve, forest, heatmap, likert_bars, scatter
 from storylab.report.layouts import beside_ceiling, grid, plain_table, strongest
 from storylab.report.names import label
+from storylab.report.novelty import (
+    action_type_table,
+    ledger_table,
+    novelty_summary,
+    percentile_table,
+    reincorporation_table,
+    sensitivity_table,
+    sequence_report,
+    similarity_report,
+    structure_report,
+    tension_figure,
+)
 from storylab.report.page import Page
 from storylab.report.preserved import preserved_figure, preserved_table
 from storylab.report.storium import beside_published, published_crowd, table5
@@ -23,6 +35,7 @@ from storylab.report.topics import (
 __all__ = [
     "Page",
     "Table",
+    "action_type_table",
     "beside_ceiling",
     "beside_published",
     "corpus_means",
@@ -33,19 +46,28 @@ __all__ = [
     "heatmap",
     "histograms",
     "label",
+    "ledger_table",
     "likert_bars",
+    "novelty_summary",
+    "percentile_table",
     "plain_table",
     "preserved_figure",
     "preserved_table",
     "published_crowd",
+    "reincorporation_table",
     "scatter",
+    "sensitivity_table",
+    "sequence_report",
+    "similarity_report",
     "split_table",
     "strongest",
     "strongest_transitions",
+    "structure_report",
     "table1",
     "table2",
     "table3",
     "table5",
+    "tension_figure",
     "topic_paths",
     "topic_table",
     "topic_timeline",

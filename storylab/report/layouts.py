@@ -116,7 +116,9 @@ def plain_table(
         value = row[name]
         if "ci_low" in row and name == estimate_column(row):
             return estimate_cell(row, percent, digits)
-        if isinstance(value, float):
+        if pd.isna(value) is True:
+            return Cell(UNDEFINED)
+        if isinstance(value, float) and pd.api.types.is_numeric_dtype(result[name]):
             is_p = str(name).removesuffix("_adjusted").split("_")[-1] == "p"
             whole = (result[name].dropna() % 1 == 0).all()
             return Cell(p_value(value) if is_p else number(value, 0 if whole else digits))

@@ -50,6 +50,11 @@ class Page:
         self.out = Path(str(out)).expanduser() if out else None
         self._settings: dict[str, object] = {}
 
+    @classmethod
+    def of_published(cls, out: str | Path = "") -> "Page":
+        """A page for what is worked out from a paper's printed figures alone."""
+        return cls(Source("recomputed from published inputs", public=True), out)
+
     def about(self) -> Exhibit:
         """Say which data the page uses, and record the input files' hashes."""
         provenance = sentence(self.source.provenance)

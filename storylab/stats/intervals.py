@@ -79,7 +79,9 @@ def fisher_inference(
 def wilson_interval(share: ArrayLike, n: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     from statsmodels.stats.proportion import proportion_confint
 
-    return proportion_confint(np.multiply(share, n), n, 1 - CONFIDENCE, method="wilson")
+    low, high = proportion_confint(np.multiply(share, n), n, 1 - CONFIDENCE, method="wilson")
+    # At 0 and 1, rounding would leave the share just outside.
+    return np.minimum(low, share), np.maximum(high, share)
 
 
 def effective_size(size: ArrayLike, df: ArrayLike) -> np.ndarray:

@@ -41,6 +41,12 @@ class Texts(NamedTuple):
         bounds = self.offsets[start : stop + 1]
         return Texts(self.data[bounds[0] : bounds[-1]], bounds - bounds[0])
 
+    def pieces(self, n_bytes: int) -> list["Texts"]:
+        """Runs of whole texts, of about so many bytes each. There is at least one."""
+        cuts = np.searchsorted(self.offsets, np.arange(0, len(self.data), n_bytes))
+        cuts = np.unique([0, *cuts, self.n_texts])
+        return list(map(self.slice, cuts[:-1], cuts[1:])) or [self]
+
     def to_arrow(self) -> pa.LargeStringArray:
         buffers = pa.py_buffer(self.offsets), pa.py_buffer(self.data)
         return pa.LargeStringArray.from_buffers(self.n_texts, *buffers)

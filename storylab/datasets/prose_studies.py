@@ -1,0 +1,51 @@
+"""Texts and the reference that they may have copied: the sample, HANNA or the user's own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from storylab.datasets import sample
+from storylab.datasets.hanna import hanna_stories, stories_source
+from storylab.datasets.source import Source
+from storylab.errors import InputError, check_choice
+from storylab.parameters import DATA_CHOICES
+from storylab.readers.header import Need
+from storylab.readers.long import one_spelling_each
+from storylab.readers.table import read_table
+
+
+@dataclass(frozen=True)
+class ProseStudy:
+    texts: pd.DataFrame  # model, text, and the cluster if there is one
+    reference: pd.Series
+    cluster: str | None
+    source: Source
+
+
+def prose_study(
+    data: str = "sample", texts: str | Path = "", reference: str | Path = "", text: str = "text"
+) -> ProseStudy:
+    """The user's two tables, each with the column ``text``; or the sample, or HANNA's stories."""
+    check_choice("data", data, DATA_CHOICES)
+    if texts and reference:
+        own, other = (
+            read_table(path, {"text": Need([text], "text")}) for path in (texts, reference)
+        )
+        frame = pd.DataFrame({"model": "all", "text": own.text(own.columns["text"])})
+        for name in ("model", "prompt"):
+            if column := own.find(name):
+                frame[name] = one_spelling_each(own.ids(column))
+        cluster = "prompt" if "prompt" in frame else None
+        return ProseStudy(
+            frame, other.text(other.columns["text"]), cluster, Source.own([texts, reference])
+        )
+    if texts or reference:
+        raise InputError("Give both texts and reference.")
+    if data == "open":
+        stories = hanna_stories(include_human=True)
+        is_human = stories["model"] == "Human"
+        return ProseStudy(stories[~is_human], stories["text"][is_human], "prompt", stories_source())
+    edits = sample.sample_edits()
+    frame = edits[["model", "writer"]].assign(text=edits["generated"])
+    return ProseStudy(frame, edits["edited"], "writer", sample.sample_source(sample.EDITS))

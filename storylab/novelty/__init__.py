@@ -1,0 +1,1 @@
+"""The Evaluator of Pérez y Pérez et al. (2011), and novelty in prose."""

@@ -1,0 +1,169 @@
+"""Plots, and their actions, as plain tables."""
+
+from collections.abc import Collection, Mapping
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from storylab.errors import InputError, located, quote
+from storylab.readers.cells import Table
+from storylab.readers.effects import in_order, needs_target, parse_effect
+from storylab.readers.header import Need
+from storylab.readers.long import one_spelling_each
+from storylab.readers.plots import (
+    ACTOR,
+    REALISED,
+    Action,
+    Actions,
+    KnowledgeBase,
+    Story,
+    StoryBuilder,
+    name_key,
+)
+from storylab.readers.table import SUFFIXES, Source, read_table
+
+_STEP_COLUMNS = {
+    "story": ("story", "story_id"),
+    "actor": ("actor",),
+    "action": ("action",),
+    "target": ("target",),
+}
+
+
+def read_plots(
+    stories: Source,
+    actions: Source | KnowledgeBase | None = None,
+    *,
+    story: str | None = None,
+    actor: str | None = None,
+    action: str | None = None,
+    target: str | None = None,
+    sheet: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> KnowledgeBase:
+    """Read a table with a row for each step: story, actor, action and target.
+
+    ``step`` orders a story's rows and ``generator`` says what wrote it, if they are there.
+
+    Args:
+        actions: a table of action, and category or effects or both; or a knowledge base to take
+            the dictionary from. Without it, any action is accepted and has no effect.
+        story, actor, action, target: your names for those columns.
+    """
+    if isinstance(actions, KnowledgeBase):
+        dictionary = actions.actions
+    else:
+        dictionary = None if actions is None else read_actions(actions, encoding)
+    given = {"story": story, "actor": actor, "action": action, "target": target}
+    needs = {
+        role: Need([name] if name else _STEP_COLUMNS[role], role) for role, name in given.items()
+    }
+    table = read_table(stories, needs, sheet, encoding)
+    return KnowledgeBase(dictionary, _stories(table, dictionary))
+
+
+def is_table(path: str | PathLike[str]) -> bool:
+    """MEXICA's own files end in .txt, or in no suffix that a table has."""
+    return Path(path).suffix.lower() in set(SUFFIXES) - {".txt"}
+
+
+def read_categories(
+    source: Source | Mapping[str, str], known: Collection[str] | None = None
+) -> dict[str, str]:
+    if isinstance(source, Mapping):
+        source = pd.DataFrame(source.items(), columns=["action", "category"])
+    table = read_table(source, {name: Need([name]) for name in ("action", "category")})
+    keys = _action_keys(table)
+    if known is not None and (unknown := ~keys.isin([*known, ACTOR, *REALISED])).any():
+        table.refuse(table.columns["action"], unknown, "is not in the dictionary. Correct it.")
+    return dict(
+        zip(keys, _categories(table, table.columns["category"]).fillna("none"), strict=True)
+    )
+
+
+def read_actions(source: Source, encoding: str) -> dict[str, Action]:
+    table = read_table(source, {"action": Need(["action"])}, encoding=encoding)
+    category, effects = table.find("category"), table.find("effects", "effect")
+    if not (category or effects):
+        raise InputError(f"{table.name}: no column 'category' or 'effects'. Add one or both.")
+    blank = pd.Series(None, table.frame.index, "str")
+    names, categories = (
+        table.ids(table.columns["action"]),
+        _categories(table, category) if category else blank,
+    )
+    cells = (table.ids(effects) if effects else blank).replace("NA", None).fillna("")
+    actions = {}
+    for row, (key, name, cell, label) in enumerate(
+        zip(_action_keys(table), names, cells, categories, strict=True)
+    ):
+        with located(table.where(row)):
+            parts = cell.replace("\n", ";").replace(",", ";").split(";")
+            found = in_order(parse_effect(part) for part in parts if part.strip())
+        arity = 2 if any(map(needs_target, found)) else None
+        actions[key] = Action(name, arity, found, label if isinstance(label, str) else None)
+    return {key: action for key, action in actions.items() if key not in (ACTOR, *REALISED)}
+
+
+def _action_keys(table: Table) -> pd.Series:
+    column = table.columns["action"]
+    keys = _filled(table, column).map(name_key)
+    if keys.duplicated().any():
+        table.refuse(column, keys.duplicated(), "is listed twice. Delete one row.")
+    return keys
+
+
+def _categories(table: Table, column: str) -> pd.Series:
+    return one_spelling_each(table.ids(column).replace("NA", None).str.lower())
+
+
+def _filled(table: Table, column: str) -> pd.Series:
+    cells = table.ids(column)
+    if cells.isna().any():
+        table.refuse(column, cells.isna(), "is empty. Fill it in, or delete the row.")
+    return cells
+
+
+def _stories(table: Table, actions: Actions) -> tuple[Story, ...]:
+    ids, actors, verbs = (
+        _filled(table, table.columns[role]).tolist() for role in ("story", "actor", "action")
+    )
+    # R and spreadsheets write these for no target.
+    nobody = ["NA", "N/A", "#N/A", "NaN", "nan", "None", "null", "NULL", "-"]
+    targets = table.ids(table.columns["target"]).replace(nobody, None).fillna("").tolist()
+    generators: list[str | None] = [None] * len(ids)
+    if column := table.find("generator", "model"):
+        generators = one_spelling_each(_filled(table, column)).tolist()
+    builders = {
+        key: StoryBuilder(actions, *key) for key in dict.fromkeys(zip(ids, generators, strict=True))
+    }
+    for row in _row_order(table, ids, generators):
+        builder, target = builders[ids[row], generators[row]], targets[row]
+        words = target.split() if name_key(verbs[row]) in REALISED else [target] * bool(target)
+        try:
+            builder.add(actors[row], verbs[row], words)
+        except InputError as error:
+            raise InputError(f"{table.where(row)}: {error}") from None
+    with located(table.name):
+        return distinct_ids([builder.story() for builder in builders.values()])
+
+
+def _row_order(table: Table, ids: list[str], generators: list[str | None]) -> list[int]:
+    if not (column := table.find("step")):
+        return list(range(len(ids)))
+    steps = table.numbers(column).to_numpy()
+    repeated = pd.DataFrame({"id": ids, "generator": generators, "step": steps}).duplicated()
+    if (bad := np.isnan(steps) | repeated.to_numpy()).any():
+        table.refuse(column, bad, "is empty, or comes twice in its story. Number the steps.")
+    return np.argsort(steps, kind="stable").tolist()
+
+
+def distinct_ids(stories: list[Story]) -> tuple[Story, ...]:
+    """Where generators number their stories alike, every id starts with its generator."""
+    if len({story.id for story in stories}) < len(stories):
+        stories = [story._replace(id=f"{story.generator} / {story.id}") for story in stories]
+    ids = pd.Index([story.id for story in stories])
+    if ids.has_duplicates:
+        raise InputError(f"two stories have the id {quote(ids[ids.duplicated()][0])}. Change one.")
+    return tuple(stories)

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import shutil
 import subprocess
 
@@ -10,6 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import storylab as sl
+from storylab.report.table import Cell, Table
 
 HOSTILE = [
     "=1+1",
@@ -52,20 +54,49 @@ def test_text_stays_text_in_html_and_markdown(saved):
         assert f"storylab {sl.__version__} | interval=95% t" in page
 
 
-def test_latex_compiles(saved, tmp_path):
+def typeset(tex, folder):
+    """pdflatex's log."""
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")
-    assert r"\input" not in saved["tex"]
     document = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
-    document += saved["tex"] + r"\end{document}"
-    (tmp_path / "paper.tex").write_text(document)
+    (folder / "paper.tex").write_text(document + tex + r"\end{document}")
     run = subprocess.run(
         ["pdflatex", "-halt-on-error", "paper"],
-        cwd=tmp_path,
+        cwd=folder,
         capture_output=True,
         stdin=subprocess.DEVNULL,
     )
     assert run.returncode == 0, run.stdout[-800:]
+    return run.stdout.decode(errors="replace")
+
+
+def test_latex_compiles(saved, tmp_path):
+    assert r"\input" not in saved["tex"]
+    assert "Output written" in typeset(saved["tex"], tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "n_values", "name"),
+    [(70, 2, "many words that run on " * 6), (3, 13, "short"), (60, 9, "f3a9" * 30), (0, 1, "")],
+)
+def test_latex_fits_the_page_and_loses_no_cell(tmp_path, n_rows, n_values, name):
+    cells = [[f"{row}.{column:02}" for column in range(n_values)] for row in range(n_rows)]
+    rows = [
+        [Cell("Group"), Cell(name), *(Cell(text, "[−0.12, 0.34]") for text in row)] for row in cells
+    ]
+    header = ["group", "name", *["a rather long heading"] * n_values]
+    tex = Table(pd.DataFrame(), header, rows, 2, ["a note"], caption="All.").to_latex()
+    assert sorted(re.findall(r"& (\d+\.\d\d) ", tex)) == sorted(np.ravel(cells))
+    assert tex.count(r"\caption") == tex.count("A note.") == 1
+    assert tex.count("\nGroup &") == tex.count(r"\begin{table}") * bool(n_rows)
+    log = typeset(tex, tmp_path)
+    assert "Overfull" not in log
+    assert "too large" not in log
+
+
+def test_long_labels_wrap_in_html():
+    table = Table(pd.DataFrame(), ["a", "b"], [[Cell("word " * 9), Cell("word")]], 2)
+    assert table.to_html().count("white-space:normal") == 1
 
 
 def test_figures_repeat_byte_for_byte_and_leave_settings_alone(means, tmp_path):

@@ -9,6 +9,7 @@ from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -259,3 +260,73 @@ def test_the_plays_have_coherent_and_varied_topics(open_data, glove):
     for together in [{"money", "pay"}, {"mother", "wife"}, {"night", "morning"}]:
         assert any(together <= words for words in lists)
     assert not {"hamlet", "hedda", "cheveley"} & set(model.lexicon_.words)
+
+
+def test_fit_transform_reads_a_generator_once(model, texts):
+    np.testing.assert_array_equal(clone(model).fit_transform(iter(texts)), model.transform(texts))
+
+
+def test_a_failed_fit_leaves_no_stale_model(model, texts):
+    refitted = clone(model).fit(texts)
+    with pytest.raises(sl.InputError, match="same known words"):
+        refitted.fit(["seaa and warb"] * 9)
+    with pytest.raises(NotFittedError):
+        refitted.predict(texts)
+
+
+@pytest.mark.parametrize("shaped", [np.ndarray.tolist, list, lambda rows: pd.Series(list(rows))])
+def test_embeddings_may_be_a_list_or_column_of_vectors(texts, shaped):
+    embeddings = np.eye(3)[np.arange(150) % 3]
+    assert adjusted_rand_score(Model(3).fit(shaped(embeddings)).labels_, np.arange(150) % 3) == 1
+    model = Model(3).fit(texts, embeddings=shaped(embeddings))
+    topics = sl.describe_topics(model, texts, embeddings=shaped(embeddings))
+    assert topics["n"].tolist() == [50, 50, 50]
+
+
+def test_sparse_embeddings_are_refused_as_such():
+    with pytest.raises(sl.InputError, match="dense matrix"):
+        Model(2).fit(csr_array(np.eye(4)))
+
+
+def test_names_are_found_in_other_alphabets():
+    lines = ["Вот Иван поднял парус у моря", "Там Мария несла меч в бой", "И Éowyn взяла тот меч"]
+    words = set(Model(2, "corpus", n_epochs=1).fit(lines).top_words(100)["word"])
+    assert {"парус", "меч", "вот"} <= words
+    assert not words & {"иван", "мария", "éowyn"}
+
+
+def test_an_empty_topic_has_no_stability_and_says_why_it_has_no_words(vectors):
+    texts = ["seaa seab", "wara warb"] * 5
+    model = Model(3, vectors).fit(texts)
+    topics, stability = sl.describe_topics(model, texts), sl.topic_stability(model, texts, 2)
+    empty = topics["n"] == 0
+    assert topics.loc[empty, "note"].tolist() == ["a topic without texts has no words"]
+    assert stability.loc[~empty, "estimate"].tolist() == [1, 1]
+    assert stability.loc[empty, "estimate"].isna().all()
+
+
+def test_hidden_words_are_named_as_the_cause(vectors, texts):
+    quality = sl.topic_quality(Model(3, vectors, min_count=999).fit(texts), texts)
+    assert quality["note"].str.contains("min_count=999").tolist() == [True, True]
+
+
+def test_sorted_topics_keep_their_own_stability(model, texts):
+    topics = sl.describe_topics(model, texts)[::-1].reset_index(drop=True)
+    stability = sl.topic_stability(model, texts, 1).assign(estimate=[0.1, 0.2, 0.3])
+    assert sl.report.topic_table(topics, stability).data["stability"].tolist() == [0.3, 0.2, 0.1]
+
+
+def test_typical_entries_of_a_corpus_without_scenes(model, texts):
+    corpus = sl.read_corpus(pd.DataFrame({"story": "a", "character": "Ada", "text": texts}))
+    typical, topics = model.typical_texts(corpus, 1), sl.describe_topics(model, corpus)
+    table = sl.report.typical_table(typical, sl.assign_topics(corpus, model), topics)
+    assert table.header == ["topic", "story", "entry", "similarity"]
+    assert [int(row[2].text) - 1 for row in table.rows] == typical["row"].tolist()
+
+
+@pytest.mark.parametrize(("n_entries", "n_topics"), [(12, 2), (150, 7), (1200, 50)])
+def test_a_small_corpus_gets_fewer_topics_by_default(tmp_path, n_entries, n_topics):
+    turns = pd.DataFrame({"story": "a", "character": "Ada", "text": ["The sea."] * n_entries})
+    turns.to_csv(path := tmp_path / "turns.csv", index=False)
+    study = sl.datasets.topic_study(sl.datasets.corpus_study("sample", path), "corpus")
+    assert study.n_topics == n_topics

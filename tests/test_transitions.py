@@ -168,3 +168,61 @@ def test_figures_and_tables_name_topics_and_quote_nothing_unasked(corpus, model,
     opening = typical["text"][0][:20]
     assert opening not in sl.report.typical_table(typical, assigned, topics).to_csv()
     assert opening in sl.report.typical_table(typical, assigned, topics, quoted=True).to_csv()
+
+
+@pytest.mark.parametrize(("topics", "one"), [(["sea", "war", "sea"], "war"), ([1, 0, 1], 0)])
+def test_one_topic_to_exclude_needs_no_list(topics, one):
+    entries = pd.DataFrame({"story": "a", "character": "Ada", "topic": topics})
+    found = sl.topic_transitions(entries, exclude=one)
+    assert found[["source", "target", "count"]].to_numpy().tolist() == [[topics[0], topics[0], 1]]
+
+
+def test_any_column_of_a_corpus_groups_its_stories(corpus, model):
+    found = sl.world_topics(corpus, model, by="split", n_boot=0)
+    sizes = dict(zip(found["world"], found["n_stories"], strict=True))
+    assert sizes == corpus.stories["split"].value_counts().to_dict()
+
+
+@pytest.fixture
+def two_worlds():
+    """Of two equal worlds, only world 0 has the sea."""
+    topics = [["sea", "sea", "sea"], ["sea", "war", "war"], ["war"] * 3, ["war"] * 3]
+    stories = pd.DataFrame({"story": range(4), "world": [0, 0, 1, 1], "topic": topics})
+    return stories.explode("topic").assign(character="Ada")
+
+
+def test_no_interval_passes_the_highest_possible_lift(two_worlds):
+    first = sl.world_topics(two_worlds).iloc[0]
+    assert first[["topic", "lift", "ci_high"]].tolist() == ["sea", 2, 2]
+    with pytest.raises(sl.InputError, match="top must be"):
+        sl.world_topics(two_worlds, top=-1)
+
+
+def test_one_world_has_no_characteristic_topic(two_worlds):
+    found = sl.world_topics(two_worlds, by=None)
+    assert found[["topic", "lift"]].to_numpy().tolist() == [["war", 1], ["sea", 1]]
+    assert found["ci_low"].isna().all()
+    assert "with one world" in found["note"][0]
+
+
+def test_worlds_may_be_numbers(two_worlds):
+    assert sl.compare_worlds(two_worlds, worlds=[0, 1]).equals(sl.compare_worlds(two_worlds))
+
+
+def test_figures_name_what_they_cannot_draw(corpus, model):
+    topics, assigned = sl.describe_topics(model, corpus), sl.assign_topics(corpus, model)
+    transitions = sl.topic_transitions(assigned, n_boot=0)
+    assert len(sl.report.topic_paths(transitions, topics, 0, "Synthetic Coast").axes) == 1
+    with pytest.raises(sl.InputError, match="Unknown topic"):
+        sl.report.topic_paths(transitions, topics, 99)
+    with pytest.raises(sl.InputError, match="no character has two entries"):
+        sl.report.transition_map(sl.topic_transitions(assigned.drop_duplicates("story")), topics)
+
+
+def test_a_timeline_tells_long_names_apart_and_counts_whole_entries():
+    names = [f"The Right Honourable Lady {name}" for name in "ABA"]
+    assigned = pd.DataFrame({"story": "a", "scene": "1", "name": names, "topic": 0})
+    topics = pd.DataFrame({"topic": [0], "words": ["sea"]})
+    [axes] = sl.report.topic_timeline(assigned.assign(function_words=False), topics, "a").axes
+    assert [line.get_xdata().tolist() for line in axes.lines] == [[1, 3], [2]]
+    assert not (axes.get_xticks() % 1).any()

@@ -150,3 +150,9 @@ def test_missing_vectors_give_the_command(cache):
         sl.load_vectors(NAME)
     with pytest.raises(sl.InputError, match="no such file, and not a gensim-data name"):
         sl.load_vectors("glove.6B.50d.txt")
+
+
+@pytest.mark.parametrize("header", ["", "4 2\n"])
+def test_lines_that_end_in_a_carriage_return_are_not_one_long_word(write, header):
+    with pytest.raises(sl.InputError, match=r"v\.txt, line 1: a carriage return"):
+        sl.load_vectors(write("v.txt", (header + TEXT).replace("\n", "\r").encode()))

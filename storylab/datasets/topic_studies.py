@@ -10,6 +10,7 @@ from storylab.datasets.source import Source
 from storylab.readers.corpus import Corpus
 
 _SAMPLE_TOPICS, _PAPER_TOPICS = 8, 50
+_ENTRIES_PER_TOPIC = 20
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,16 @@ class TopicStudy:
 def topic_study(
     study: CorpusStudy, vectors: str | Path = "", member: str = "", n_topics: int = 0
 ) -> TopicStudy:
-    """By default 50 topics and GloVe; for the sample, eight topics and vectors trained on it."""
+    """By default 50 topics and GloVe; for the sample, eight topics and vectors trained on it.
+
+    A small corpus gets fewer topics, because a topic of a few entries only lists their words.
+    """
     # Loading vectors needs Numba, which no other dataset should have to import.
     from storylab.datasets.vectors import CORPUS, GLOVE, load_vectors, vectors_file
 
     is_sample = study.source.files == (sample.EXPORT,)
-    n_topics = n_topics or (_SAMPLE_TOPICS if is_sample else _PAPER_TOPICS)
+    room = max(2, int((study.corpus.entries["text"] != "").sum()) // _ENTRIES_PER_TOPIC)
+    n_topics = n_topics or min(room, _SAMPLE_TOPICS if is_sample else _PAPER_TOPICS)
     vectors = vectors or (CORPUS if is_sample else GLOVE)
     if vectors == CORPUS:
         source = replace(

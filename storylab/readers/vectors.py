@@ -37,6 +37,11 @@ def read_vectors(path: Path, keep: Collection[str] | None, member: str | None) -
         with _open(path, member) as file:
             lines = enumerate(iter(partial(file.readline, _MAX_LINE), b""), start=1)
             number, first = next((line for line in lines if line[1].strip()), (1, b""))
+            if b"\r" in first.strip():
+                raise InputError(
+                    f"{path}, line {number}: a carriage return is inside the line. Give a GloVe "
+                    "or word2vec file whose lines end in LF or CRLF."
+                )
             header = _HEADER.fullmatch(first)
             n_words, width = map(int, header.groups()) if header else (0, 0)
             _check_size(path, n_words, width)

@@ -1,5 +1,6 @@
 """Tables and figures of topics. Each takes ``describe_topics`` to name them."""
 
+import textwrap
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +9,14 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from storylab.errors import InputError, check_choice, quote
 from storylab.report.figures import WIDTH, canvas, hue_series, legend, style
 from storylab.report.layouts import plain_table
 from storylab.report.table import Cell, Table
+from storylab.stats.columns import Columns, as_list
+from storylab.text.tokens import fold
 from storylab.topics.sequences import largest_worlds
 
 _MOST_LIFT = 8
@@ -32,10 +36,9 @@ def topic_table(topics: pd.DataFrame, stability: pd.DataFrame | None = None) -> 
     shown = topics.assign(topic=topics["topic"].astype("str"))
     columns = ["topic", "words", "n", "npmi"]
     if stability is not None:
-        ends = stability[["estimate", "ci_low", "ci_high"]].rename(
-            columns={"estimate": "stability"}
-        )
-        shown = shown.assign(**ends)
+        ends = stability.set_index("topic")[["estimate", "ci_low", "ci_high"]]
+        ends = ends.reindex(topics["topic"]).set_axis(topics.index)
+        shown = shown.assign(**ends.rename(columns={"estimate": "stability"}))
         shown.attrs, columns = stability.attrs, [*columns, "stability"]
     table = plain_table(shown, columns)
     # With an interval under each of 50 rows, the table would not fit a page.
@@ -52,6 +55,7 @@ def typical_table(
 ) -> Table:
     """Where each of ``typical_texts`` is. Its text is there only if ``quoted``."""
     places = assigned[["story", "scene", "entry"]].iloc[typical["row"]].set_axis(typical.index)
+    places = places.dropna(axis=1, how="all")
     shown = with_words(typical, topics, 3).assign(**places)
     shown = shown[["topic", *places, *["text"] * quoted, "similarity"]]
     if not quoted:
@@ -92,33 +96,34 @@ def find_topic(topics: pd.DataFrame, transitions: pd.DataFrame, wanted: str | in
         return int(wanted)
     if wanted:
         words = topics.set_index("topic")["words"].str.split().explode()
-        places = words.groupby("topic").cumcount()[(words == str(wanted).casefold()).to_numpy()]
+        places = words.groupby("topic").cumcount()[(words == fold(str(wanted))).to_numpy()]
         if places.empty:
             raise InputError(f"No topic lists the word {quote(wanted)}. Give a topic's number.")
         return int(places.idxmin())
     changes = _changes(transitions)
     changes = changes[changes["world"].isin(largest_worlds(transitions["world"]))]
     sizes = changes.groupby(["source", "world"])["count"].sum().unstack(fill_value=0)
+    sizes = sizes.loc[sizes.sum(axis=1).sort_values(ascending=False, kind="stable").index]
     return int(sizes.min(axis=1).idxmax() if len(sizes) else topics["topic"].iloc[0])
 
 
 @style()
 def topic_paths(
-    transitions: pd.DataFrame, topics: pd.DataFrame, start: int, worlds: list[str] | None = None
+    transitions: pd.DataFrame, topics: pd.DataFrame, start: int, worlds: Columns | None = None
 ) -> Figure:
     """In each world, the two likeliest other topics after ``start``, and the two after those."""
-    for world in worlds or []:
-        check_choice("world", world, transitions["world"].unique())
-    worlds, names = worlds or largest_worlds(transitions["world"]), _names(topics, 3)
+    check_choice("topic", start, topics["topic"].tolist())
+    worlds, names = _chosen_worlds(transitions, worlds), _names(topics, 3)
     changes = _changes(transitions)
     changes = changes.sort_values("count", ascending=False, kind="stable")
     figure = Figure((WIDTH, 0.3 + 1.02 * len(worlds)), layout="constrained")
-    panels = figure.subplots(max(len(worlds), 1), squeeze=False)[:, 0]
+    panels = figure.subplots(len(worlds), squeeze=False)[:, 0]
     colours = sns.color_palette("colorblind", len(worlds))
     for axes, world, colour in zip(panels, worlds, colours, strict=False):
         axes.set(xlim=(0, 3), ylim=(-2, 2))
         axes.set_axis_off()
-        axes.text(0, 1.45, world[:40], weight="bold", size=8.5, va="center")
+        title = textwrap.fill(world, 24, max_lines=2, placeholder="…")
+        axes.text(0, 1.35, title, weight="bold", size=8.5, va="center")
         _branch(axes, changes[changes["world"] == world], names, start, (0, 0), colour)
     return figure
 
@@ -149,8 +154,7 @@ def _branch(
 @style()
 def transition_map(transitions: pd.DataFrame, topics: pd.DataFrame, world: str = "") -> Figure:
     """The lift of every transition in one world, by default the largest."""
-    world = world or transitions["world"].iloc[0]
-    check_choice("world", world, transitions["world"].unique())
+    world = _chosen_worlds(transitions, world or None)[0]
     own = transitions[transitions["world"] == world]
     lifts = own.pivot(index="source", columns="target", values="lift")
     figure, axes = canvas(min(1.3 + 0.3 * len(lifts), 5.6))
@@ -186,7 +190,7 @@ def topic_timeline(assigned: pd.DataFrame, topics: pd.DataFrame, story: str) -> 
     for _, scene in list(entries.groupby("scene", sort=False)["position"])[1::2]:
         axes.axvspan(scene.min() - 0.5, scene.max() + 0.5, color="0.95", linewidth=0)
     roles = entries["name"].value_counts().index[:_TIMELINE_ROLES]
-    entries["role"] = entries["name"].str[:20].where(entries["name"].isin(roles), "(others)")
+    entries["role"] = entries["name"].where(entries["name"].isin(roles), "(others)")
     shown = entries[~entries["function_words"]]["topic"].value_counts().index[:_TIMELINE_TOPICS]
     entries = entries[entries["topic"].isin(shown)]
     order = list(entries.groupby("topic")["position"].median().sort_values(kind="stable").index)
@@ -198,8 +202,17 @@ def topic_timeline(assigned: pd.DataFrame, topics: pd.DataFrame, story: str) -> 
     names = _names(topics, 3)
     axes.set_yticks(range(len(order)), [names[topic] for topic in order], size=7)
     axes.set(ylim=(max(len(order), 1) - 0.4, -0.6), xlabel="entry")
-    legend(figure, axes.lines, [name for name, _, _ in parts], 5)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    legend(figure, axes.lines, [name[:20] for name, _, _ in parts], 5)
     return figure
+
+
+def _chosen_worlds(transitions: pd.DataFrame, worlds: Columns | None) -> list[str]:
+    if transitions.empty:
+        raise InputError("There is nothing to draw: no character has two entries with a topic.")
+    for world in as_list(worlds):
+        check_choice("world", world, transitions["world"].unique())
+    return as_list(worlds) or largest_worlds(transitions["world"])
 
 
 def _own_notes(table: Table) -> list[str]:

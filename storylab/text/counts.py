@@ -17,6 +17,8 @@ from storylab.text.utf8 import Texts
 
 MAX_TEXT_BYTES = 100_000_000
 _BYTES_PER_CHUNK = 4 << 20
+# One or two bytes of UTF-8 hold the Latin, Greek, Cyrillic and Armenian alphabets.
+_CAPITALS = np.array([chr(code).isupper() for code in range(0x800)])
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,7 +29,7 @@ class WordCounts:
     words: pd.Index
     totals: np.ndarray
     inside: np.ndarray  # the occurrences that open no sentence, line or quotation
-    capitalised: np.ndarray  # those of them that begin with A to Z
+    capitalised: np.ndarray  # those of them that begin with a capital
 
     def __len__(self) -> int:
         return int(self.matrix.shape[0])
@@ -123,7 +125,7 @@ def _tally(
             inside = position > offsets[text] and _goes_on(data, spans, position)
             tallies[word, 0] += 1
             tallies[word, 1] += inside
-            tallies[word, 2] += inside and _is_capital(data[spans[position, 0]])
+            tallies[word, 2] += inside and _is_capital(data, spans[position, 0])
         lengths[text] = n_cells - first_cell
     ids, counts = ids[:n_cells].copy(), counts[:n_cells].copy()
     return lengths, ids, counts, firsts[:n_words].copy(), tallies[:n_words].T.copy()
@@ -135,10 +137,13 @@ def _goes_on(data: np.ndarray, spans: np.ndarray, token: int) -> bool:
     start, end, following = spans[token - 1, 0], spans[token - 1, 1], spans[token, 0]
     if following - end != 2:
         return bool(following - end == 1 and data[end] == 32)
-    title = data[end] == 46 and end - start <= 3 and _is_capital(data[start])
+    title = data[end] == 46 and end - start <= 3 and _is_capital(data, start)
     return bool(data[end + 1] == 32 and (data[end] == 44 or title))
 
 
 @njit(inline="always")
-def _is_capital(byte: int) -> bool:
-    return 65 <= byte <= 90
+def _is_capital(data: np.ndarray, start: int) -> bool:
+    if data[start] < 0x80:
+        return bool(_CAPITALS[data[start]])
+    code = (data[start] & 0x1F) * 64 + (data[start + 1] & 0x3F)
+    return bool(data[start] < 0xE0 and _CAPITALS[code])

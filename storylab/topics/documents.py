@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy.sparse import issparse
 
 from storylab.errors import InputError
 from storylab.readers.corpus import Corpus
@@ -89,12 +90,17 @@ class Documents:
 def _is_matrix(given: object) -> bool:
     if isinstance(given, pd.DataFrame):
         return all(map(pd.api.types.is_numeric_dtype, given.dtypes))
-    return isinstance(given, np.ndarray) and given.ndim == 2 and given.dtype.kind in "fiu"
+    if isinstance(given, list | tuple | pd.Series | np.ndarray):
+        first = next(iter(given), None) if getattr(given, "ndim", 1) else None
+        return isinstance(first, list | np.ndarray) and np.asarray(first).dtype.kind in "fiu"
+    return bool(issparse(given))
 
 
 def _checked(embeddings: object) -> np.ndarray:
     try:
-        matrix = np.asarray(embeddings, np.float32)
+        # A column of vectors, as Parquet gives them, has objects for its rows.
+        is_column = isinstance(embeddings, pd.Series | np.ndarray) and embeddings.ndim == 1
+        matrix = np.asarray(list(cast(Any, embeddings)) if is_column else embeddings, np.float32)
     except (ValueError, TypeError):
         matrix = np.empty(0, np.float32)
     if matrix.ndim != 2 or matrix.shape[1] < 2:

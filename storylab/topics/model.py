@@ -1,6 +1,6 @@
 """The dictionary topic model, as a scikit-learn estimator."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -137,9 +137,17 @@ class DictionaryTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         check_settings(self.get_params())
         documents = Documents.of(X, embeddings, challenges=True)
         random = np.random.default_rng(self.random_state)
+        # A fit that fails must not leave the old network with new words.
+        for name in ("network_", "_fitted_on"):
+            self.__dict__.pop(name, None)
         # BLAS gives other bits on more threads, and these matrices are too small to gain.
         with threadpool_limits(1, "blas"):
             inputs, weights = self._training_inputs(documents, random)
+            if (inputs == inputs[0]).all():
+                raise InputError(
+                    "The texts all have the same known words or embedding, so they have no "
+                    "topics. Check the column of text, and the vectors."
+                )
             schedule = Schedule(*(getattr(self, name) for name in Schedule._fields))
             start = self._starting_network(inputs, weights, random)
             self.network_, self.history_ = train(start, inputs, weights, schedule, random)
@@ -161,6 +169,7 @@ class DictionaryTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
         return self._per_text(label_of, documents)
 
     def fit_transform(self, X: Texts, y: object = None, **options: Any) -> np.ndarray:
+        X = list(X) if isinstance(X, Iterator) else X
         return self.fit(X, **options).transform(X, **options)
 
     def score(self, X: Texts, y: object = None) -> float:

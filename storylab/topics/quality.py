@@ -18,13 +18,19 @@ from storylab.topics.model import DictionaryTopicModel
 from storylab.topics.settings import check_whole
 
 
-def describe_topics(model: DictionaryTopicModel, texts: Texts, n_words: int = 10) -> pd.DataFrame:
+def describe_topics(
+    model: DictionaryTopicModel,
+    texts: Texts,
+    n_words: int = 10,
+    *,
+    embeddings: np.ndarray | None = None,
+) -> pd.DataFrame:
     """Each topic's words, its number of these texts, and its NPMI in them.
 
     Returns:
         topic, words, n, npmi, function_words (whether it is a function-word topic), note.
     """
-    documents, top = Documents.of(texts), model.top_words(n_words)
+    documents, top = Documents.of(texts, embeddings), model.top_words(n_words)
     labels = model.predict(documents)
     sizes = np.bincount(labels[labels != NO_TOPIC], minlength=len(model.network_.dictionary))
     table = pd.DataFrame({"topic": np.arange(len(sizes))})
@@ -33,6 +39,7 @@ def describe_topics(model: DictionaryTopicModel, texts: Texts, n_words: int = 10
     table["npmi"] = npmi(top, documents.counts)
     table["function_words"] = table["topic"].isin(model.function_topics_)
     table["note"] = np.where(table["npmi"].isna(), "no NPMI without two words", "")
+    table.loc[table["words"] == "", "note"] = _why_no_words(model)
     return model.signed(table)
 
 
@@ -50,7 +57,11 @@ def topic_quality(model: DictionaryTopicModel, texts: Texts, n_words: int = 10) 
         {"measure": "npmi", **_mean(coherence.to_numpy(), (-1, 1))},
         {"measure": "diversity", "estimate": diversity, "n": len(top), "note": ""},
     ]
-    return model.signed(pd.DataFrame(rows), top_words=n_words)
+    result = pd.DataFrame(rows)
+    result.loc[result["n"] == 0, "note"] = (
+        "no topic has two words" if len(top) else _why_no_words(model)
+    )
+    return model.signed(result, top_words=n_words)
 
 
 def topic_stability(
@@ -80,7 +91,18 @@ def topic_stability(
         refit.set_params(random_state=(model.random_state or 0) + seed).fit(documents)
         overlaps.append(_matched_overlaps(labels, refit.labels_, model.n_topics))
     rows = [_mean(column, (0, 1)) for column in np.transpose(overlaps)]
-    return model.signed(pd.DataFrame(rows).reset_index(names="topic"), n_seeds=n_seeds)
+    result = pd.DataFrame(rows).reset_index(names="topic")
+    empty = ~result["topic"].isin(labels)
+    result.loc[empty, ["estimate", "ci_low", "ci_high"]] = np.nan
+    result.loc[empty, "note"] = "no stability for a topic without texts"
+    return model.signed(result, n_seeds=n_seeds)
+
+
+def _why_no_words(model: DictionaryTopicModel) -> str:
+    if model.min_count == model.min_stories == 1:
+        return "a topic without texts has no words"
+    limits = f"min_count={model.min_count} and min_stories={model.min_stories}"
+    return f"a topic has no words if {limits} hide them all"
 
 
 def _matched_overlaps(a: np.ndarray, b: np.ndarray, n_topics: int) -> np.ndarray:

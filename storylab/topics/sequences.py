@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from storylab.errors import InputError
 from storylab.readers.corpus import Corpus, check_corpus
-from storylab.stats.columns import require_columns, unit_codes
+from storylab.stats.columns import as_list, require_columns, unit_codes
 
 if TYPE_CHECKING:
     from storylab.topics.model import DictionaryTopicModel
@@ -68,6 +68,8 @@ class Sequences(NamedTuple):
         exclude: Iterable[object] | None,
     ) -> "Sequences":
         entries = corpus if isinstance(corpus, pd.DataFrame) else assign_topics(corpus, model)  # type: ignore[arg-type]
+        if isinstance(corpus, Corpus) and by in corpus.stories and by not in entries:
+            entries[by] = entries["story"].map(corpus.stories.set_index("story")[by])
         require_columns(entries, ["story", "character", "topic"])
         stories, roles = unit_codes(entries, "story"), unit_codes(entries, "character", False)
         if (unnamed := (stories < 0) | (roles < 0)).any():
@@ -75,7 +77,7 @@ class Sequences(NamedTuple):
         if exclude is None:
             left_out = entries.get("function_words", pd.Series(False, entries.index)).isin([True])
         else:
-            left_out = entries["topic"].isin(list(exclude))
+            left_out = entries["topic"].isin(as_list(exclude))  # type: ignore[arg-type]
         topics, names = pd.factorize(
             entries["topic"].mask(left_out | entries["topic"].isin([-1])), sort=True
         )

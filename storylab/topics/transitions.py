@@ -15,7 +15,8 @@ from storylab.readers.corpus import Corpus
 from storylab.stats import intervals
 from storylab.stats.columns import Columns, as_list, signed
 from storylab.stats.resample import check_resampling, shuffle_test
-from storylab.topics.sequences import Sequences, largest_worlds
+from storylab.topics.sequences import MAX_TOPICS, Sequences, largest_worlds
+from storylab.topics.settings import check_whole
 from storylab.topics.shares import story_shares
 
 if TYPE_CHECKING:
@@ -90,6 +91,8 @@ def world_topics(
         of all entries), ci_low and ci_high (of the lift), n_stories, n_dropped, note.
     """
     check_resampling(seed, n_boot=n_boot)
+    if top is not None:
+        check_whole("top", top, 1, MAX_TOPICS)
     sequences = Sequences.of(corpus, model, by, exclude)
     counts, tables = sequences.entries(), []
     overall = counts.sum(axis=0) / max(counts.sum(), 1)
@@ -98,6 +101,9 @@ def world_topics(
         [shares] = found.shares
         best = np.lexsort([-shares, -shares / overall])
         best = best[shares[best] >= min_share][:top]
+        # A world that had every entry on a topic would have this lift, and none can have more.
+        most = counts.sum() / found.counts.sum()
+        low, high = np.minimum(found.bounds[:, 0, best] / overall[best], most)
         columns = {
             "world": world,
             "rank": np.arange(1, len(best) + 1),
@@ -106,11 +112,14 @@ def world_topics(
             "n": int(found.counts.sum()),
             "share": shares[best],
             "lift": shares[best] / overall[best],
-            "ci_low": found.bounds[0, 0, best] / overall[best],
-            "ci_high": found.bounds[1, 0, best] / overall[best],
+            "ci_low": low,
+            "ci_high": high,
             "n_stories": found.n_stories[0],
         }
         tables.append(_noted(columns, n_dropped))
+    if len(tables) == 1:
+        note = "with one world every lift is 1, and topics are ranked by their share"
+        tables = [tables[0].assign(ci_low=np.nan, ci_high=np.nan, note=note)]
     heads = "world rank topic count n share lift ci_low ci_high"
     return _joined(tables, heads, sequences, n_boot, seed)
 
@@ -140,9 +149,9 @@ def compare_worlds(
     intervals.check_adjustment(adjust)
     sequences = Sequences.of(corpus, model, by, exclude)
     stories = {world: counts for world, counts, _ in sequences.by_world(sequences.transitions())}
-    for world in as_list(worlds):
+    chosen = [*map(str, as_list(worlds))] or largest_worlds(stories)
+    for world in chosen:
         check_choice("world", world, stories)
-    chosen = as_list(worlds) or largest_worlds(stories)
     rows = []
     for a, b in combinations(chosen, 2):
         sizes = stories[a].shape[0], stories[b].shape[0]

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from storylab.datasets.vectors import GLOVE
-from storylab.errors import InputError
+from storylab.errors import InputError, check_whole
 from storylab.stats.columns import signed
 from storylab.text.stopwords import FUNCTION_WORDS, stopword_list
 from storylab.text.tokens import tokenize
@@ -30,7 +30,7 @@ from storylab.topics.documents import Documents, Texts
 from storylab.topics.embedding import Lexicon, embed
 from storylab.topics.lexicon import build_lexicon, content_words
 from storylab.topics.network import Network, unit_rows
-from storylab.topics.settings import check_settings, check_whole
+from storylab.topics.settings import check_settings
 from storylab.topics.training import Schedule, cluster_centres, train
 
 

@@ -8,14 +8,13 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
 
 from storylab.datasets.vectors import CORPUS
-from storylab.errors import InputError
+from storylab.errors import InputError, check_whole
 from storylab.stats.means import Mean
 from storylab.topics.assignment import NO_TOPIC
 from storylab.topics.coherence import npmi
 from storylab.topics.documents import Documents, Texts
 from storylab.topics.lexicon import loaded
 from storylab.topics.model import DictionaryTopicModel
-from storylab.topics.settings import check_whole
 
 
 def describe_topics(

@@ -1,9 +1,9 @@
 """The limits of a topic model's parameters."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
-from storylab.errors import InputError, check_choice, quote
+from storylab.errors import InputError, check_choice, check_whole, quote
 
 _WHOLE_NUMBERS = {
     "n_topics": (2, 1_000),
@@ -32,8 +32,3 @@ def check_settings(settings: dict[str, Any]) -> None:
             raise InputError(f"{name} must be from 0 to below 1, not {quote(value)}.")
     if settings["rectify"] and settings["init"] == "clusters":
         raise InputError('A rectified encoder cannot start at clusters. Add init="random".')
-
-
-def check_whole(name: str, value: object, low: int, high: int) -> None:
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to {high:,}: {quote(value)}.")

@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, vstack
 
-from storylab.errors import check_choice
+from storylab.errors import check_choice, check_whole
 from storylab.readers.corpus import Corpus
 from storylab.stats import intervals
 from storylab.stats.columns import Columns, as_list, signed
 from storylab.stats.resample import check_resampling, shuffle_test
 from storylab.topics.sequences import MAX_TOPICS, Sequences, largest_worlds
-from storylab.topics.settings import check_whole
 from storylab.topics.shares import story_shares
 
 if TYPE_CHECKING:

@@ -162,7 +162,7 @@ def test_twelve_characters_are_compared_exactly():
 
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(matching, "BUDGET", 0)
+    monkeypatch.setattr(matching, "BUDGET", 10_000)
     kb, new = (direct["random_plots"](Random(n), HARBOUR, n, (40, 40), (12, 12)) for n in (5, 1))
     assert "cut short" in sl.evaluate_novelty(new, kb).summary["note"].item()
 

@@ -63,6 +63,11 @@ def test_tables_give_what_mexica_files_do(read, write):
     pd.testing.assert_frame_equal(sl.read_plots(shuffled, kb, actor="who").steps, kb.steps)
 
 
+def test_a_stray_full_stop_makes_no_new_character(write):
+    kb = sl.read_plots(write("s.csv", TABLE.replace("Ada,Struck", "ada.,Struck")))
+    assert kb.stories[0].cast == ("Ada", "Bo", "Cy")
+
+
 def test_categories_override_the_shipped_ones():
     assert sl.read_mexica(*HARBOUR[:2], {"STRUCK": "Rough"}).actions["struck"].category == "rough"
     with pytest.raises(sl.InputError, match="'Strukc' is not in the dictionary"):

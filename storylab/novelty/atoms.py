@@ -11,7 +11,7 @@ from storylab.novelty.facts import described
 from storylab.novelty.pool import Pool
 from storylab.novelty.sharing import NOWHERE, Holders
 
-_PAIRS_PER_CHUNK = 20_000_000
+_ATOMS_PER_CHUNK = 128
 
 
 class Atoms:
@@ -37,9 +37,7 @@ class Atoms:
         asked = np.column_stack([ids, np.where(owners < self.pool.n_previous, owners, -1)])[is_new]
         wanted, answers = np.unique(asked, axis=0, return_inverse=True)
         [old] = np.nonzero(self.holders.only_in != NOWHERE)
-        chunks = np.array_split(
-            wanted, 1 + min(len(wanted) // 64, len(wanted) * len(old) // _PAIRS_PER_CHUNK)
-        )
+        chunks = np.array_split(wanted, 1 + len(wanted) // _ATOMS_PER_CHUNK)
         search = partial(_search, self.facts, self.offsets, old, self.holders.only_in[old])
         found = np.ones((len(table), 2))
         found[is_new] = np.concatenate(list(map_chunks(search, chunks, "Comparing atoms")))[answers]

@@ -7,8 +7,8 @@ import numpy as np
 from numba import njit
 
 N_LABELS, CHARACTER_BITS = 48, 6
-# Steps of the search for one atom's nearest neighbour, and for any one candidate.
-BUDGET, PAIR_BUDGET = 20_000_000, 1_000_000
+# Cells that the search for one atom's nearest neighbour may visit: about a second's work.
+BUDGET = 500_000_000
 _WIDTH = 1 << CHARACTER_BITS
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -127,10 +127,10 @@ def _most_shared(
     a_twins, b_twins = _twins(a), _twins(b)
     names, scores, free = np.full(n, -1), np.zeros(n + 1, np.int64), np.ones(m, np.bool_)
     untried, columns = np.zeros((n, m), np.bool_), np.empty(m, np.int32)
-    depth, arrived = 0, True
+    depth, arrived, budget = 0, True, budget - n * m * (m + 8)
     while depth >= 0 and beat < most and budget > 0:
         if arrived:
-            budget -= 1
+            budget -= (n - depth + 2) * m
             by_rows, columns[:] = 0, 0
             for u in range(depth, n):
                 best = 0
@@ -182,7 +182,7 @@ def first_equal(facts: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> n
                 a, counts = _layout(own, 0, True)
                 shared, left = _most_shared(a, counts, theirs, size - 1, size, BUDGET)
                 # If no search can tell them apart, their equal hashes decide.
-                if shared == size or not left:
+                if shared == size or left <= 0:
                     firsts[atom] = other
                     break
         if firsts[atom] == atom:
@@ -225,14 +225,15 @@ def nearest_similarity(
         a, counts = _layout(own, 0, True)
         shared, either, left, ceiling = 0, 1, budget, 1.0
         # The likeliest candidates go first, a band at a time.
-        while ceiling > shared / either:
+        while ceiling > shared / either and left > 0:
             floor = ceiling - 1 / 16
             for near in np.flatnonzero((bounds > floor) & (bounds <= ceiling)):
                 total = len(own) + int(sizes[near])
                 beat = shared * total // (shared + either)
-                if most[near] > beat and (story < 0 or only_in[near] != story):
+                if left > 0 and most[near] > beat and (story < 0 or only_in[near] != story):
                     theirs = facts[offsets[old[near]] : offsets[old[near] + 1]]
-                    allowed = max(min(left, PAIR_BUDGET), 2 * len(a))
+                    # No one candidate may use up what the others need.
+                    allowed = min(left, budget // 4)
                     best, unused = _most_shared(a, counts, theirs, beat, most[near], allowed)
                     left -= allowed - unused
                     found[row, 1] *= unused > 0
@@ -240,4 +241,5 @@ def nearest_similarity(
                         shared, either = int(best), int(total - best)
             ceiling = floor
         found[row, 0] = shared / either
+        found[row, 1] *= left > 0
     return found

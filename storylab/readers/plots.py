@@ -11,6 +11,7 @@ import pandas as pd
 from storylab.errors import InputError, check_choice, quote
 from storylab.readers.effects import START_PLACE, Effect
 from storylab.readers.header import plain
+from storylab.stats.scale import label_key
 
 ACTOR, REALISED = "actor", ("realised", "realized")
 # In MEXICA's stories these remark on the line before, and are not steps.
@@ -20,7 +21,10 @@ SOCIAL_REMARKS = (
 )
 MAX_STEPS, MAX_CHARACTERS, MAX_NAME = 1_000, 50, 200
 
-name_key = lru_cache(maxsize=1 << 16)(plain)
+
+@lru_cache(maxsize=1 << 16)
+def name_key(name: str) -> str:
+    return plain(label_key(name))
 
 
 class Action(NamedTuple):

@@ -160,3 +160,10 @@ def test_a_results_own_settings_win_in_its_signature():
     page = sl.report.Page("mine")
     page.uses(sl.score_edits(edits, stopwords=[], variant="storium"))
     assert "user=exact" in page.table("t", sl.sentence_survival(edits), "Kept.").html
+
+
+def test_a_users_name_is_never_taken_for_storylabs_own():
+    frame = pd.DataFrame({"model": ["gap", None], "measure": "gap", "p_adjusted": 0.01})
+    table = sl.report.plain_table(frame)
+    assert [cell.text for cell in table.rows[0][:2]] == ["gap", "gap between submits (s)"]
+    assert (table.rows[1][0].text, table.notes) == ("—", [])

@@ -10,6 +10,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
@@ -20,8 +21,10 @@ from storylab.stats.columns import Columns, as_list
 WIDTH = 6.3
 _MARKERS = "osD^vP<>X*"
 _MOST_VECTOR_POINTS = 3_000
+# matplotlib's own font has no Chinese, Japanese or Korean, and warns of a fallback that is absent.
+_CJK_FONTS = {"Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"}
 _SETTINGS: dict[Any, Any] = {
-    "font.family": "DejaVu Sans",
+    "font.family": ["DejaVu Sans", *sorted(_CJK_FONTS.intersection(fontManager.get_font_names()))],
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -56,7 +59,7 @@ def forest(result: pd.DataFrame, rows: str, hue: str | None = None, axis: str = 
         axes.plot(part[value], y, linestyle="", label=name, **look)
     if value != "mean":
         axes.axvline(0, color="0.55", linewidth=0.8, zorder=0)
-    axes.set_yticks(range(len(names)), [label(name) for name in names])
+    axes.set_yticks(range(len(names)), [label(name, rows) for name in names])
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=axis or value)
     axes.grid(axis="x", color="0.92")
     axes.set_axisbelow(True)
@@ -78,7 +81,7 @@ def likert_bars(distribution: pd.DataFrame, rows: Columns = ("criterion", "model
         places = np.round((levels - (levels.min() + levels.max()) / 2) / (np.ptp(levels) or 1), 9)
         left = np.cumsum(shares) - shares - shares @ ((places < 0) + 0.5 * (places == 0))
         axes.barh(index, shares, 0.72, left, color=palette(0.5 + places), linewidth=0.4)
-    axes.set_yticks(range(len(bars)), [" · ".join(map(label, key)) for key, _ in bars])
+    axes.set_yticks(range(len(bars)), [" · ".join(map(label, key, rows)) for key, _ in bars])
     axes.axvline(0, color="0.3", linewidth=0.7)
     axes.xaxis.set_major_formatter(lambda share, _: f"{abs(share):.0%}")
     axes.set(ylim=(len(bars) - 0.5, -0.5), xlabel="share of ratings below and above the middle")
@@ -113,7 +116,7 @@ def curve(
             axes.fill_between(*band, color=look["color"], alpha=0.12, linewidth=0)
             axes.plot(part[x], part[value], **look)
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-        axes.set(xlabel=xlabel, title=label(title) if len(titles) > 1 else "")
+        axes.set(xlabel=xlabel, title=label(title, panels) if len(titles) > 1 else "")
     row[0].set_ylabel(ylabel)
     if not (result[value].abs() > 1).any():
         row[0].set_ylim(min(0, row[0].get_ylim()[0]), 1)
@@ -186,7 +189,11 @@ def hue_series(
     parts = list(frame.groupby(hue, sort=True)) if hue else [("", frame)]
     colours = sns.color_palette("colorblind", len(parts))
     return [
-        (label(name), part, {"color": colours[index], "marker": _MARKERS[index % len(_MARKERS)]})
+        (
+            label(name, hue),
+            part,
+            {"color": colours[index], "marker": _MARKERS[index % len(_MARKERS)]},
+        )
         for index, (name, part) in enumerate(parts)
     ]
 

@@ -56,7 +56,8 @@ def notes_of(result: pd.DataFrame) -> list[str]:
     notes = [] if len(result) else ["there is nothing to list"]
     if "ci_low" in result and result["ci_low"].notna().any():
         notes.append("brackets give 95% intervals")
-    if any((result[name] < SIGNIFICANT).any() for name in _P_VALUES if name in result):
+    tests = [name for name in _P_VALUES if name in result and "ci_low" in result]
+    if (result[tests] < SIGNIFICANT).any(axis=None):
         notes.append(f"* marks an adjusted p below {SIGNIFICANT}")
     if "n_dropped" in result and (most := result["n_dropped"].max()) > 0:
         kind = "rejected or missing ratings" if "n_ratings" in result else "incomplete rows"
@@ -93,9 +94,9 @@ def grid(
             row[columns]: estimate_cell(row, percent, digits) for row in line.to_dict("records")
         }
         sizes = line[[name for name in ("n", "n_a", "n_b", "n_items") if name in line]].stack()
-        names = [Cell(label(name)) for name in key]
+        names = [Cell(label(name, column)) for name, column in zip(key, rows, strict=True)]
         lines.append([*names, *(cells.get(name, Cell()) for name in headings), count_cell(sizes)])
-    header = [*map(heading, rows), *map(label, headings), "n"]
+    header = [*map(heading, rows), *(label(name, columns) for name in headings), "n"]
     return Table(result, header, lines, len(rows), notes_of(shown), settings_of(result))
 
 
@@ -122,7 +123,7 @@ def plain_table(
             is_p = str(name).removesuffix("_adjusted").split("_")[-1] == "p"
             whole = (result[name].dropna() % 1 == 0).all()
             return Cell(p_value(value) if is_p else number(value, 0 if whole else digits))
-        return Cell(f"{value:,}" if type(value) is int else label(value))
+        return Cell(f"{value:,}" if type(value) is int else label(value, name))
 
     numeric = [pd.api.types.is_numeric_dtype(result[name]) for name in names]
     n_labels = numeric.index(True) if any(numeric) else len(names)

@@ -1,5 +1,8 @@
 """How storylab's own names are printed. A user's are left as they are."""
 
+import re
+
+_USERS_COLUMN = r"(model|system|generator|condition|world|story|previous|character|role)(_[ab])?"
 _METRIC_NAMES = {"user": "USER"} | {
     f"rouge{kind}": f"ROUGE-{kind}" for kind in ("1", "2", "3", "4", "L", "Lsum", "W")
 }
@@ -76,8 +79,10 @@ _HEADINGS = {
 }
 
 
-def label(name: object) -> str:
-    """A metric, coefficient or other value that names a row or a series."""
+def label(name: object, column: str | None = None) -> str:
+    """A metric, coefficient or other value that names a row or a series, from this column."""
+    if re.fullmatch(_USERS_COLUMN, str(column)) and isinstance(name, str):
+        return name
     return f"{name:g}" if isinstance(name, float) else _LABELS.get(str(name), str(name))
 
 

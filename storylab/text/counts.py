@@ -88,9 +88,7 @@ def _pieces(array: pa.LargeStringArray) -> list[Texts]:
     texts = Texts.from_arrow(array)
     if np.diff(texts.offsets).max(initial=0) > MAX_TEXT_BYTES:
         raise InputError(f"A text is over {MAX_TEXT_BYTES:,} bytes. Split it into entries.")
-    cuts = np.searchsorted(texts.offsets, np.arange(0, len(texts.data), _BYTES_PER_CHUNK))
-    cuts = np.unique([0, *cuts, texts.n_texts])
-    return list(map(texts.slice, cuts[:-1], cuts[1:]))
+    return texts.pieces(_BYTES_PER_CHUNK)
 
 
 def _count(texts: Texts) -> tuple[np.ndarray, ...]:

@@ -96,8 +96,12 @@ def test_scores_and_percentiles_are_those_of_the_direct_method(random):
     np.testing.assert_allclose(result.summary[list(scores[0])], pd.DataFrame(scores), atol=1e-12)
     assert result.atoms["similarity"].tolist() == [value for each in nearest for value in each]
     alone = pd.DataFrame(direct["evaluate"](old[i], old[:i] + old[i + 1 :])[0] for i in range(7))
+    alone["number_novelty"] = [len(story.distances) for story in old]
+    alone["dr_novelty"] = [max(story.distances, default=0) for story in old]
+    own = result.summary.set_index("story")
+    own = own.assign(number_novelty=own["n_reincorporated"], dr_novelty=own["longest_dr"])
     for row in result.scores.dropna(subset="percentile").to_dict("records"):
-        gaps = (row["estimate"] - alone[row["measure"]].dropna()).round(9)
+        gaps = (own.loc[row["story"], row["measure"]] - alone[row["measure"]].dropna()).round(9)
         assert row["percentile"] == pytest.approx((1 + np.sign(gaps)).mean() / 2)
 
 
@@ -206,7 +210,7 @@ def test_what_is_undefined_is_nan_with_a_reason():
     result = sl.evaluate_novelty(plots(new="A sang"), sl.read_plots(plots(old="A danced B")))
     [row] = result.summary.to_dict("records")
     assert pd.isna([row[name] for name in ("sequence", "structure", "action_type", "ncs")]).all()
-    assert row["note"].count(";") == 4
+    assert row["note"].count(";") == 3
     assert result.scores["percentile"].isna().all() and result.scores["note"].all()
     assert result.matches.empty and result.atoms.empty and result.reincorporation.empty
 
@@ -231,6 +235,74 @@ def test_replaying_in_several_processes_changes_nothing(monkeypatch):
     whole = sl.story_atoms(HARBOUR)
     monkeypatch.setattr(pool, "_STORIES_PER_CHUNK", 3)
     pd.testing.assert_frame_equal(sl.story_atoms(sl.datasets.sample_plots()), whole)
+
+
+def test_equal_returns_tie_in_the_percentiles():
+    back = "A x, B x, B x, B x, A x"
+    kb = sl.read_plots(plots(p="A x", q=back, r=back, s=back))
+    scores = sl.evaluate_novelty(plots(new=back), kb).scores.set_index("measure")
+    assert scores.loc[["number_novelty", "dr_novelty"], "percentile"].tolist() == [2.5 / 4] * 2
+
+
+def test_structure_without_tension_is_undefined_whatever_else_is_in_the_batch():
+    kb = sl.read_plots(plots(old="A Rowed_Off"), HARBOUR)
+    result = sl.evaluate_novelty(plots(calm="A Rowed_Off", tense="A Struck B"), kb, tolerance=0)
+    np.testing.assert_equal(result.summary["structure"].to_numpy(), [np.nan, 1])
+    np.testing.assert_equal(result.structure["stn"].to_numpy(), [np.nan, 1])
+    assert result.structure_of("tense").to_numpy().tolist() == [["tense", "old", 1, 0, 1, 1]]
+
+
+def test_a_callers_later_edits_change_no_result():
+    weights, kb = {"Hr": 7}, sl.read_plots(plots(old="A Struck B"), sl.datasets.sample_plots())
+    result = sl.evaluate_novelty(kb, kb, weights=weights)
+    weights["Hr"] = 100
+    nearest = result.nearest
+    nearest["nearest"] = "edited"
+    assert result.tension["value"].tolist() == [17]
+    assert result.summary["nearest"].tolist() == ["old"]
+    kb.actions["struck"] = kb.actions["struck"]._replace(effects=())
+    assert sl.tension_curves(kb)["value"].tolist() == [0]
+
+
+def test_one_value_of_a_threshold_and_ids_given_as_numbers():
+    kb = sl.read_plots(plots(s="A Struck B").assign(story=7), HARBOUR).select([7])
+    result = sl.evaluate_novelty(kb, kb)
+    moved = result.sensitivity(tolerance=5, matching="renamed", bands=(0.2, 0.6))
+    assert moved["value"].unique().tolist() == ["5", "renamed", "0.2,0.6"]
+    assert result.aligned(7, [7])["story"].tolist() == ["7", "7 (previous)"]
+    with pytest.raises(sl.InputError, match="at least one value"):
+        result.sensitivity(tolerance=[])
+    with pytest.raises(sl.InputError, match="must be a dict"):
+        sl.tension_curves(kb, [10])
+
+
+def texts_of(table):
+    return [[cell.text for cell in row] for row in table.rows]
+
+
+def test_tables_2_and_3_show_the_summarys_stories_and_say_which_are_new():
+    study = sl.datasets.novelty_study()
+    result = sl.evaluate_novelty(study.new, study.kb)
+    for table, expected in [
+        (sl.report.action_type_table(result), {"c01", "c02", "w01", "w02"}),
+        (sl.report.reincorporation_table(result), {"c02", "w01"}),
+    ]:
+        assert {row[1] for row in texts_of(table) if row[0] == "new"} == expected
+
+
+def test_a_verdict_that_is_undefined_is_not_shown_as_stable():
+    kb = sl.read_plots(plots(s="A sang"))
+    rows = texts_of(sl.report.sensitivity_table(sl.evaluate_novelty(kb, kb)))
+    assert ["bands", "action type verdict, changed", "—", "—", "—", "", ""] in rows
+
+
+def test_the_ledger_stays_true_without_the_fitted_settings(open_data):
+    study = sl.datasets.novelty_study("open")
+    ledger = sl.novelty_ledger(sl.evaluate_novelty(study.new, study.kb)).set_index("item")
+    assert ledger.query("status == 'differs'")["reason"].all()
+    assert ledger.loc["Table 3: distances", "published"] == "8, 4, none, none, 4, 11, 6, 5, 5, 7"
+    with pytest.raises(sl.InputError, match=r"for similarity=0\.75, not 0\.5"):
+        sl.novelty_ledger(sl.evaluate_novelty(study.new, study.kb, similarity=0.5))
 
 
 texts = st.lists(
@@ -262,3 +334,24 @@ def test_prose_novelty_is_that_of_a_plain_search(own, reference):
             (len(r.split()) for r in sources if sources[r]), default=0
         )
         assert row["copied_from"] == sources.get(row["copied"], [None])[0]
+
+
+def test_a_reference_of_white_space_is_refused():
+    with pytest.raises(sl.InputError, match="reference has no text"):
+        sl.ngram_novelty(["a b"], [" ", "\n"])
+
+
+def test_a_text_without_a_prompt_still_counts(write):
+    own = write("t.csv", "text,prompt\na,p\nb,\nc,\n")
+    study = sl.datasets.prose_study(texts=own, reference=write("r.csv", "text\na\n"))
+    scored = study.texts.join(sl.ngram_novelty(study.texts["text"], study.reference, 1))
+    means = sl.mean_scores(scored, "novelty_1", by="model", cluster=study.cluster)
+    assert means["mean"].item() == pytest.approx(2 / 3)
+
+
+def test_the_figure_starts_at_zero_with_the_new_story_on_top():
+    kb = sl.read_plots(plots(s="A Struck B"), HARBOUR)
+    [axes] = sl.report.tension_figure(sl.evaluate_novelty(kb, kb), "s", ["s"]).axes
+    top = max(axes.lines, key=lambda line: line.get_zorder())
+    assert top is axes.lines[0] and top.get_zorder() > axes.lines[1].get_zorder()
+    assert axes.get_ylim()[0] <= 0

@@ -68,6 +68,33 @@ def test_a_stray_full_stop_makes_no_new_character(write):
     assert kb.stories[0].cast == ("Ada", "Bo", "Cy")
 
 
+def steps(*rows, columns="story,actor,action,target"):
+    return pd.DataFrame([row.split(",") for row in rows], columns=columns.split(","))
+
+
+@pytest.mark.parametrize("actions", [None, steps("Ran from,flight", columns="action,category")])
+def test_what_is_realised_may_have_spaces(actions):
+    table = steps("s,Old Bo,Ran from,Cy", "s,Di,Realised,Old Bo ran from Cy")
+    [story] = sl.read_plots(table, actions).stories
+    assert story.cast == ("Old Bo", "Cy", "Di")
+    assert story.steps[1] == (0, "ran_from", 1, 2)
+
+
+def test_no_step_or_character_is_lost_or_made_up():
+    table = steps("s,nan,Sacred_Love,none", "s,Bo,Met,nan", "s,Bo,Fled,—", "s,Bo,Fled,n/a")
+    assert sl.read_plots(table).steps["target"].tolist() == ["", "nan", "", ""]
+
+
+def test_a_story_by_several_models_is_not_cut_up():
+    columns = "story,actor,action,target,model,step"
+    table = steps("s,A,x,,m1,1", "s,A,y,,m2,2", "s,A,z,,m1,3", columns=columns)
+    for each in (table[:2], table.drop(columns="step")):
+        with pytest.raises(sl.InputError, match="takes over in the middle of a story"):
+            sl.read_plots(each)
+    shared = sl.read_plots(table.assign(step=[1, 1, 2]))
+    assert shared.steps["story"].tolist() == ["m1 / s", "m1 / s", "m2 / s"]
+
+
 def test_categories_override_the_shipped_ones():
     assert sl.read_mexica(*HARBOUR[:2], {"STRUCK": "Rough"}).actions["struck"].category == "rough"
     with pytest.raises(sl.InputError, match="'Strukc' is not in the dictionary"):

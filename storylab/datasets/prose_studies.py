@@ -37,6 +37,10 @@ def prose_study(
             if column := own.find(name):
                 frame[name] = one_spelling_each(own.ids(column))
         cluster = "prompt" if "prompt" in frame else None
+        if cluster:
+            # A text with no prompt is a unit of its own, and no reason to leave it out.
+            alone = "(text " + frame.index.to_series().astype(str) + ")"
+            frame[cluster] = frame[cluster].fillna(alone)
         return ProseStudy(
             frame, other.text(other.columns["text"]), cluster, Source.own([texts, reference])
         )

@@ -3,16 +3,23 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from storylab.datasets.published import published
 from storylab.errors import InputError
 from storylab.novelty import patterns
 from storylab.novelty.result import Novelty
+from storylab.stats.columns import signed
 
 NEW, PREVIOUS = ["NS1", "NS2"], [f"PS{number}" for number in range(1, 8)]
 PAPER_BANDS = (0.25, 0.5)
+_THRESHOLDS = {
+    "separation": 4,
+    "matching": "literal",
+    "tolerance": 20,
+    "bands": "0.25,0.5",
+    "similarity": 0.75,
+}
 # From the paper's prose.
 _CLIMAX, _WINDOW, _N_HARMFUL, _N_REINCORPORATING = 15, [9, 16], 4, 4
 _PATTERN_ROWS = {
@@ -25,6 +32,7 @@ _PATTERN_ROWS = {
 _NO_WEIGHTS = "the paper's tension values are unpublished"
 _NO_ATOMS = "the 2011 files and similarity measure are unpublished"
 _FITTED_EDITS = "fitted: depends on the inferred edits"
+_PS7_EDIT = "fitted: depends on PS7's inferred edit"
 _FITTED_LABELS = "fitted: depends on two relabelled actions"
 
 Row = tuple[str, str, str, str, str]
@@ -34,11 +42,12 @@ def novelty_ledger(result: Novelty | None = None) -> pd.DataFrame:
     """item, published, computed, status (matches or differs), reason.
 
     Args:
-        result: the paper's two stories, evaluated against its seven. Without it, the paper's
-            scores and verdicts are recomputed from its own printed counts.
+        result: the paper's two stories, evaluated against its seven at its thresholds. Without
+            it, the paper's scores and verdicts are recomputed from its own printed counts.
     """
     rows = _from_printed() if result is None else _from_replay(result)
-    return pd.DataFrame(rows, columns=["item", "published", "computed", "status", "reason"])
+    table = pd.DataFrame(rows, columns=["item", "published", "computed", "status", "reason"])
+    return table if result is None else signed(table, **result.summary.attrs["signature"])
 
 
 def reincorporation_rule() -> pd.DataFrame:
@@ -84,6 +93,9 @@ def _from_replay(result: Novelty) -> Iterator[Row]:
         or result.previous_tension["story"].unique().tolist() != PREVIOUS
     ):
         raise InputError('The ledger is for the stories of datasets.novelty_study("open").')
+    for name, value in _THRESHOLDS.items():
+        if (used := found.attrs["signature"][name]) != value:
+            raise InputError(f"The paper's figures are for {name}={value}, not {used}. Use that.")
     lowest = 100 * result.sequences.groupby("story")["novelty"].min()
     yield _row(
         "Sequence novelty, SD 0 to 4 (%)",
@@ -94,12 +106,12 @@ def _from_replay(result: Novelty) -> Iterator[Row]:
 
     report, own = published("novelty/stn_report_ns1"), result.structure.query("story == 'NS1'")
     totals = report["coincidences"] + report["differences"]
-    yield _row("NS1 points compared", totals, own["overlap"], "PS7's needs its inferred edit")
+    yield _row("NS1 points compared", totals, own["overlap"], _PS7_EDIT)
     curves = result.aligned("NS1", ["PS6", "PS7"])
     climax = curves["position"][curves["value"][curves["story"] == "NS1"].idxmax()]
     ends = curves.groupby("story")["position"]
     window = [climax, ends.min().max(), ends.max().min()]
-    yield _row("Figure 1: climax, first, last", [_CLIMAX, *_WINDOW], window)
+    yield _row("Figure 1: climax, first, last", [_CLIMAX, *_WINDOW], window, _PS7_EDIT)
     yield _row("NS1 coincidences", report["coincidences"], own["coincidences"], _NO_WEIGHTS)
     for story, value in zip(NEW, 100 * found["structure"], strict=True):
         yield _row(
@@ -110,7 +122,7 @@ def _from_replay(result: Novelty) -> Iterator[Row]:
     reasons = dict.fromkeys(["PS2", "PS5", "PS6"], _FITTED_LABELS) | dict.fromkeys(
         ["PS1", "PS7"], _FITTED_EDITS
     )
-    reasons["PS3"] = "the paper counts one harmful action fewer"
+    reasons["PS3"] = "even with its inferred edit, it has one harmful action more than the paper's"
     for story, printed in _table2().iterrows():
         reason = reasons.get(str(story), "borderline categories were read off this table")
         # The paper nudges the last digit so that columns add up to 100.
@@ -122,7 +134,7 @@ def _from_replay(result: Novelty) -> Iterator[Row]:
     printed, computed = (
         t[c].set_axis(columns[1], axis=1) for t, c in zip(lists, columns, strict=True)
     )
-    both = printed.merge(computed, "outer", ["story", "character"]).fillna(0)
+    both = printed.merge(computed, "outer", ["story", "character"]).astype(object).fillna("none")
     yield _row(
         "Table 3: distances",
         both["distance_x"],
@@ -166,14 +178,18 @@ def _row(
 ) -> Row:
     """Figures match within the paper's rounding."""
     theirs, ours = pd.Series(list(printed)).astype(str), list(computed)
-    numbers = pd.to_numeric(theirs, errors="coerce")
-    same = all(
-        text == value if np.isnan(number) else abs(number - value) <= margin
-        for text, number, value in zip(theirs, numbers, ours, strict=True)
-    )
+    same = all(_agrees(text, value, margin) for text, value in zip(theirs, ours, strict=True))
     shown = (v if isinstance(v, str) else f"{round(v, 2):g}" for v in ours)
     paper = ", ".join(theirs.str.removesuffix(".0"))
     return item, paper, ", ".join(shown), "matches" if same else "differs", reason
+
+
+def _agrees(printed: str, value: Any, margin: float) -> bool:
+    if isinstance(value, str) or printed == "none":
+        return bool(printed == value)
+    if printed.startswith(">="):
+        return bool(value >= float(printed[2:]))
+    return bool(abs(float(printed) - value) <= margin)
 
 
 def _summary() -> pd.DataFrame:

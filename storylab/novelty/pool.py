@@ -41,7 +41,8 @@ class Replayed(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-_replays: WeakKeyDictionary[KnowledgeBase, Replayed] = WeakKeyDictionary()
+# With the dictionary as it was then, since a caller can edit that in place.
+_replays: WeakKeyDictionary[KnowledgeBase, tuple[Actions, Replayed]] = WeakKeyDictionary()
 
 
 class Pool:
@@ -95,11 +96,8 @@ class Pool:
 
     def curves(self, weights: Weights) -> np.ndarray:
         """The tension after every step."""
-        for code, weight in (weights or {}).items():
-            check_choice("tension in weights", code, TENSIONS)
-            if not (isinstance(weight, Real) and 0 <= float(weight) < np.inf):
-                raise InputError(f"The weight of {code} must be 0 or more, not {quote(weight)}.")
-        values = [(weights or {}).get(code, DEFAULT_WEIGHT) for code in TENSIONS]
+        given = checked_weights(weights)
+        values = [given.get(code, DEFAULT_WEIGHT) for code in TENSIONS]
         return (self.replayed.tensions * np.array(values, float)).sum(axis=1)
 
     def curve_table(self, stories: np.ndarray, weights: Weights) -> pd.DataFrame:
@@ -108,14 +106,27 @@ class Pool:
         return pd.DataFrame(places | {"value": self.curves(weights)[rows]})
 
 
+def checked_weights(weights: Weights) -> dict[str, float]:
+    if weights is None:
+        return {}
+    if not isinstance(weights, Mapping):
+        raise InputError('weights must be a dict, such as {"Ad": 20}.')
+    for code, weight in weights.items():
+        check_choice("tension in weights", code, TENSIONS)
+        if not (isinstance(weight, Real) and 0 <= float(weight) < np.inf):
+            raise InputError(f"The weight of {code} must be 0 or more, not {quote(weight)}.")
+    return dict(weights)
+
+
 def _replayed(base: KnowledgeBase) -> Replayed:
-    if base not in _replays:
+    actions = dict(base.actions or {})
+    if base not in _replays or _replays[base][0] != actions:
         n_chunks = max(1, len(base.stories) // _STORIES_PER_CHUNK)
         size = -(-len(base.stories) // n_chunks)
         chunks = [base.stories[start : start + size] for start in range(0, len(base.stories), size)]
         parts = map_chunks(partial(_replay_all, base.actions), chunks, "Replaying", "processes")
-        _replays[base] = Replayed.join(list(parts))
-    return _replays[base]
+        _replays[base] = actions, Replayed.join(list(parts))
+    return _replays[base][1]
 
 
 def _replay_all(actions: Actions, stories: Sequence[Story]) -> Replayed:

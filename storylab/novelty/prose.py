@@ -33,7 +33,7 @@ def ngram_novelty(
     for size in sizes:
         check_whole("n", size, 1, 2**63)
     own, other = (_buffer(each) for each in (texts, reference))
-    if not len(other.data):
+    if other.data.max(initial=0) <= ord(" "):
         raise InputError("The reference has no text, so everything would be new.")
     pieces = other.pieces(_REFERENCE_BYTES)
     firsts = np.cumsum([0, *(piece.n_texts for piece in pieces)])

@@ -13,14 +13,18 @@ class Measure(NamedTuple):
     n: str  # the column that counts what it is a share or a mean of
     if_undefined: str
     settings: tuple[str, ...]
+    ranked_by: str = ""  # the column that gives its percentile, if not the score itself
 
 
-_RETURNS = Measure("n_previous", "no previous story", ("min_distance", "min_appearances"))
+# A previous story has one story fewer to outdo, so equal returns give unequal shares.
+_RETURNS = "n_previous", "no previous story", ("min_distance", "min_appearances")
 MEASURES = {
     "sequence": Measure("n_pairs", "no pairs in a story of one step", ("separation", "matching")),
-    "structure": Measure("n_previous", "no story has any tension", ("tolerance", "weights")),
-    "number_novelty": _RETURNS,
-    "dr_novelty": _RETURNS,
+    "structure": Measure(
+        "n_previous", "no tension in this story or any previous one", ("tolerance", "weights")
+    ),
+    "number_novelty": Measure(*_RETURNS, "n_reincorporated"),
+    "dr_novelty": Measure(*_RETURNS, "longest_dr"),
     "ncs": Measure("new_atoms", "no NCS without a new atom", ("similarity",)),
 }
 
@@ -39,8 +43,10 @@ def ranked_scores(measured: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFra
             low, high = np.clip([values - margin, values + margin], 0, 1)
         else:
             low, high = wilson_interval(values, np.maximum(n, 1))
+        key = measure.ranked_by or name
         # Means of the same ratios can differ in their last digits.
-        others, own = np.sort(reference[name].dropna().round(12)), values.round(12)
+        others = np.sort(reference[key][reference[name].notna()].round(12))
+        own = measured[key].to_numpy().round(12)
         ranks = sum(np.searchsorted(others, own, side) for side in ("left", "right")) / 2
         percentile = np.where(np.isnan(values), np.nan, ranks) / (len(others) or np.nan)
         ends = wilson_interval(percentile, len(others) or 1)

@@ -5,7 +5,7 @@ from numbers import Real
 
 from storylab.errors import InputError, check_choice, check_whole, quote
 from storylab.novelty.patterns import Bands
-from storylab.novelty.pool import Weights
+from storylab.novelty.pool import Weights, checked_weights
 from storylab.novelty.sequences import MATCHING
 
 MAX_SEPARATION = 50
@@ -42,8 +42,9 @@ class Settings:
         is_pair = isinstance(bands, tuple | list) and len(bands) == 2
         if not (is_pair and _is_between(bands[0], 0, 1) and _is_between(bands[1], bands[0], 1)):
             raise InputError(f"bands are two rising shares, such as (0.25, 0.5): {quote(bands)}.")
-        if self.weights is not None and not hasattr(self.weights, "items"):
-            raise InputError('weights must be a dict, such as {"Ad": 20}.')
+        # Tables are made later, when the caller may have reused its dict or list.
+        object.__setattr__(self, "weights", checked_weights(self.weights))
+        object.__setattr__(self, "bands", tuple(bands))
 
     def signature(self) -> dict[str, object]:
         weights = ",".join(f"{code}:{value:g}" for code, value in (self.weights or {}).items())

@@ -26,26 +26,34 @@ class Curves(NamedTuple):
         """The differences and the overlaps, each as stories by previous stories."""
         return _compare(*self, stories, float(tolerance))
 
+    def are_blank(self, stories: np.ndarray) -> np.ndarray:
+        """Without tension in a story or any previous one, curves are equal and say nothing."""
+        peaks = np.maximum.reduceat(self.values, self.offsets[:-1])
+        return np.maximum(peaks[stories], peaks[: self.n_previous].max()) == 0
+
 
 def structure_novelty(curves: Curves, stories: np.ndarray, tolerance: float) -> pd.DataFrame:
     """Each story's mean STN, its standard deviation, and its nearest previous story."""
     chunks = np.array_split(stories, 1 + len(stories) * curves.n_previous // _PAIRS_PER_CHUNK)
     parts = map_chunks(partial(_summed_up, curves, tolerance), chunks, "Comparing structures")
-    return pd.concat(parts, ignore_index=True)
+    table = pd.concat(parts, ignore_index=True)
+    return table.assign(structure=table["structure"].mask(curves.are_blank(stories)))
 
 
-def structure_pairs(pool: Pool, curves: Curves, tolerance: float) -> pd.DataFrame:
-    differences, overlaps = curves.compared(tolerance, pool.new).reshape(2, -1)
-    new, old = np.indices((len(pool.new), pool.n_previous), np.int32).reshape(2, -1)
+def structure_pairs(
+    pool: Pool, curves: Curves, stories: np.ndarray, tolerance: float
+) -> pd.DataFrame:
+    differences, overlaps = curves.compared(tolerance, stories).reshape(2, -1)
+    new, old = np.indices((len(stories), pool.n_previous), np.int32).reshape(2, -1)
     # As categories, the ids of ten million pairs take 40 MB.
     return pd.DataFrame(
         {
-            "story": pd.Categorical.from_codes(new, pool.ids[pool.new]),
+            "story": pd.Categorical.from_codes(new, pool.ids[stories]),
             "previous": pd.Categorical.from_codes(old, pool.ids[pool.previous]),
             "overlap": overlaps,
             "coincidences": overlaps - differences,
             "differences": differences,
-            "stn": differences / overlaps,
+            "stn": np.where(curves.are_blank(stories)[new], np.nan, differences / overlaps),
         }
     )
 
@@ -60,7 +68,7 @@ def _summed_up(curves: Curves, tolerance: float, stories: np.ndarray) -> pd.Data
     # Of equally near stories, the one that is near for longest.
     nearest = (overlaps * (others & (stn == lowest[:, None]))).argmax(axis=1)
     sd = np.sqrt(squares / np.where(n > 1, n - 1, np.nan))
-    return pd.DataFrame({"mean": mean, "sd": sd, "nearest": nearest, "lowest": lowest})
+    return pd.DataFrame({"structure": mean, "sd": sd, "nearest": nearest, "lowest": lowest})
 
 
 @njit(cache=True, nogil=True)

@@ -30,6 +30,11 @@ from storylab.resources import DATA
 
 CATEGORIES = DATA / "published" / "novelty" / "categories.csv"
 MAX_FILE_BYTES = 256 << 20
+# These remark on the line before, and are not steps.
+_SOCIAL_REMARKS = {
+    *("coward_fighter", "disrespectful_behavior", "divine_disobedience"),
+    *("sacred_love", "gender_violence"),
+}
 _SECTIONS = ("PRE", "POS", "TEN", "TEXT", "SLANT")
 _COMMENT = re.compile(r"[;{].*")
 _HEADER = re.compile(r"sto(?:\s*[;:](.*)|\s+([\d.]+)|)", re.IGNORECASE)
@@ -81,6 +86,7 @@ def read_dictionary(
 def read_stories(path: str | PathLike[str], actions: Actions, encoding: str) -> tuple[Story, ...]:
     effects = (effect for action in (actions or {}).values() for effect in action.effects)
     places = {*PLACES, *(effect.place for effect in effects if isinstance(effect, Move))}
+    remarks = _SOCIAL_REMARKS.difference(actions or ())
     stories: dict[str, Story] = {}
     for (opening, header), *lines in _entries(path, encoding, _HEADER, "Sto ; ID"):
         name = _HEADER.sub(r"\1\2", header, 1).strip() or str(len(stories) + 1)
@@ -92,10 +98,10 @@ def read_stories(path: str | PathLike[str], actions: Actions, encoding: str) -> 
                     builder.start = place_name(rest[0]) if rest else builder.start
                     if builder.start not in places:
                         raise InputError(f"unknown place {quote(rest[0])}. Use one of {PLACES}.")
-                elif rest:
-                    builder.add(first, rest[0], rest[1:])
-                else:
+                elif not rest:
                     raise InputError(f"{quote(line)} is not a character and an action.")
+                elif name_key(rest[0]) not in remarks:
+                    builder.add(first, rest[0], rest[1:])
         with located(f"{path}, line {opening}"):
             if name in stories:
                 raise InputError(f"a second story has the id {quote(name)}. Change one.")

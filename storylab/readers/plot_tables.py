@@ -1,6 +1,7 @@
 """Plots, and their actions, as plain tables."""
 
 from collections.abc import Collection, Mapping
+from itertools import combinations
 from os import PathLike
 from pathlib import Path
 
@@ -30,6 +31,12 @@ _STEP_COLUMNS = {
     "action": ("action",),
     "target": ("target",),
 }
+# Programs and people write these for no target.
+_NOBODY = {
+    *("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "none", "null", "NULL"),
+    *("-", "\N{EN DASH}", "\N{EM DASH}"),
+}
+_MOST_REALISED_WORDS = 30
 
 
 def read_plots(
@@ -129,18 +136,25 @@ def _stories(table: Table, actions: Actions) -> tuple[Story, ...]:
     ids, actors, verbs = (
         _filled(table, table.columns[role]).tolist() for role in ("story", "actor", "action")
     )
-    # R and spreadsheets write these for no target.
-    nobody = ["NA", "N/A", "#N/A", "NaN", "nan", "None", "null", "NULL", "-"]
+    nobody = list(_NOBODY.difference(actors))
     targets = table.ids(table.columns["target"]).replace(nobody, None).fillna("").tolist()
     generators: list[str | None] = [None] * len(ids)
     if column := table.find("generator", "model"):
         generators = one_spelling_each(_filled(table, column)).tolist()
+    steps = _step_numbers(table, ids, generators)
+    if column:
+        _check_one_generator_each(table, column, ids, generators, steps)
+    known = set(map(name_key, verbs)) if actions is None else actions
     builders = {
         key: StoryBuilder(actions, *key) for key in dict.fromkeys(zip(ids, generators, strict=True))
     }
-    for row in _row_order(table, ids, generators):
+    for row in range(len(ids)) if steps is None else np.argsort(steps, kind="stable").tolist():
         builder, target = builders[ids[row], generators[row]], targets[row]
-        words = target.split() if name_key(verbs[row]) in REALISED else [target] * bool(target)
+        words = (
+            _realised(target, known)
+            if name_key(verbs[row]) in REALISED
+            else [target] * bool(target)
+        )
         try:
             builder.add(actors[row], verbs[row], words)
         except InputError as error:
@@ -149,14 +163,53 @@ def _stories(table: Table, actions: Actions) -> tuple[Story, ...]:
         return distinct_ids([builder.story() for builder in builders.values()])
 
 
-def _row_order(table: Table, ids: list[str], generators: list[str | None]) -> list[int]:
+def _realised(target: str, known: Collection[str]) -> list[str]:
+    """Actor, action and target. Names may have spaces if just one known action is among them."""
+    words = target.split()
+    runs = [
+        (i, j)
+        for i, j in combinations(range(1, min(len(words), _MOST_REALISED_WORDS) + 1), 2)
+        if name_key(" ".join(words[i:j])) in known
+    ]
+    if not runs or (span := (runs[0][0], max(j for _, j in runs))) not in runs:
+        return words
+    parts = words[: span[0]], words[span[0] : span[1]], words[span[1] :]
+    return [" ".join(part) for part in parts if part]
+
+
+def _step_numbers(table: Table, ids: list[str], generators: list[str | None]) -> np.ndarray | None:
     if not (column := table.find("step")):
-        return list(range(len(ids)))
+        return None
     steps = table.numbers(column).to_numpy()
     repeated = pd.DataFrame({"id": ids, "generator": generators, "step": steps}).duplicated()
     if (bad := np.isnan(steps) | repeated.to_numpy()).any():
-        table.refuse(column, bad, "is empty, or comes twice in its story. Number the steps.")
-    return np.argsort(steps, kind="stable").tolist()
+        cure = "Number the steps, or rename the column if it means something else."
+        table.refuse(column, bad, f"is empty, or comes twice in its story. {cure}")
+    return steps
+
+
+def _check_one_generator_each(
+    table: Table,
+    column: str,
+    ids: list[str],
+    generators: list[str | None],
+    steps: np.ndarray | None,
+) -> None:
+    """Generators may share ids, but one story that several wrote must not be cut into several."""
+    rows = pd.DataFrame({"id": ids, "generator": generators, "step": steps})
+    if steps is None:
+        changes = rows["generator"] != rows.groupby("id")["generator"].shift()
+        bad = changes & rows.duplicated(["id", "generator"])
+    else:
+        starts = rows.groupby(["id", "generator"])["step"].transform("min")
+        bad = starts > rows.groupby("id")["step"].transform("min")
+    if bad.any():
+        table.refuse(
+            column,
+            bad,
+            "takes over in the middle of a story. Rename the column if several wrote one story; "
+            "otherwise give each story its own id.",
+        )
 
 
 def distinct_ids(stories: list[Story]) -> tuple[Story, ...]:

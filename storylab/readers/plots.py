@@ -14,11 +14,6 @@ from storylab.readers.header import plain
 from storylab.stats.scale import label_key
 
 ACTOR, REALISED = "actor", ("realised", "realized")
-# In MEXICA's stories these remark on the line before, and are not steps.
-SOCIAL_REMARKS = (
-    *("coward_fighter", "disrespectful_behavior", "divine_disobedience"),
-    *("sacred_love", "gender_violence"),
-)
 MAX_STEPS, MAX_CHARACTERS, MAX_NAME = 1_000, 50, 200
 
 
@@ -91,7 +86,8 @@ class KnowledgeBase:
 
     def select(self, stories: Iterable[str] | Mapping[str, str]) -> "KnowledgeBase":
         """Just these stories, in this order. A dict gives each a new id."""
-        names = stories if isinstance(stories, Mapping) else {name: name for name in stories}
+        pairs = stories.items() if isinstance(stories, Mapping) else ((s, s) for s in stories)
+        names = {str(old): str(new) for old, new in pairs}
         if isinstance(stories, str) or not names or len(set(names.values())) < len(names):
             raise InputError("Give a list of story ids, or a dict from each to a distinct new id.")
         known = {story.id: story for story in self.stories}
@@ -106,7 +102,7 @@ class KnowledgeBase:
         steps = tuple(step for step in old.steps if step.action != name_key(action))
         if not 0 < len(steps) < len(old.steps):
             raise InputError(f"Story {quote(story)} needs {quote(action)} and some other step.")
-        edited = (old._replace(steps=steps) if each.id == story else each for each in self.stories)
+        edited = (old._replace(steps=steps) if each.id == old.id else each for each in self.stories)
         return replace(self, stories=tuple(edited))
 
 
@@ -134,8 +130,6 @@ class StoryBuilder:
 
     def add(self, actor: str, action: str, targets: list[str]) -> None:
         key, learner = name_key(action), None
-        if key in SOCIAL_REMARKS and key not in (self.actions or ()):
-            return
         if key in REALISED:
             if len(targets) < 2 or name_key(targets[1]) in (ACTOR, *REALISED):
                 raise InputError("what is realised must be an action: X Realised Y action [Z].")

@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from storylab.errors import check_choice
 from storylab.report.figures import canvas, hue_series, legend, style
 from storylab.report.layouts import UNDEFINED, grid, notes_of, number, plain_table, settings_of
 from storylab.report.names import heading, label
@@ -41,11 +40,10 @@ def similarity_report(result: "Novelty") -> Table:
 
 def structure_report(result: "Novelty", story: str) -> Table:
     """One story's STN against each previous story, and the average."""
-    check_choice("story", story, result.summary["story"].tolist())
-    own = result.structure[result.structure["story"] == story]
+    own = result.structure_of(story)
     table = plain_table(own, ["previous", "coincidences", "differences"], most=_MOST_ROWS)
     rows = [[*row, _cell(stn)] for row, stn in zip(table.rows, own["stn"], strict=False)]
-    average = result.summary.set_index("story")["structure"][story]
+    average = result.summary.set_index("story")["structure"][str(story)]
     rows.append([Cell("average"), Cell(), Cell(), _cell(average)])
     return replace(table, header=[*table.header, "STN"], rows=rows)
 
@@ -53,20 +51,20 @@ def structure_report(result: "Novelty", story: str) -> Table:
 def action_type_table(result: "Novelty") -> Table:
     """The paper's Table 2: each story's share of each type of action."""
     types = result.action_types
-    shown = _some_of_each(types)
+    shown = _some_of_each(result, types)
     rows = [
-        [Cell(story), *(Cell(number(100 * share)) for share in own["share"])]
-        for (_, story), own in shown.groupby(["is_new", "story"], sort=False)
+        [Cell(kind), Cell(story), *(Cell(number(100 * share)) for share in own["share"])]
+        for (kind, story), own in shown.groupby(["set", "story"], sort=False)
     ]
-    return _table(types, ["story", *types["category"].unique()], rows, shown)
+    return _table(types, ["set", "story", *types["category"].unique()], rows, shown, 2)
 
 
 def reincorporation_table(result: "Novelty") -> Table:
     """The paper's Table 3: the characters who come back, and their longest distance."""
     found = result.reincorporation
-    shown = _some_of_each(found)
-    table = plain_table(shown, ["story", "character", "distance"])
-    return _table(found, table.header, table.rows, shown, 2)
+    shown = _some_of_each(result, found)
+    table = plain_table(shown, ["set", "story", "character", "distance"])
+    return _table(found, table.header, table.rows, shown, 3)
 
 
 def percentile_table(result: "Novelty") -> Table:
@@ -84,9 +82,11 @@ def sensitivity_table(result: "Novelty") -> Table:
     found = result.sensitivity()
     rows = []
     for (parameter, measure), own in found.groupby(["parameter", "measure"], sort=False):
-        column = "changed" if own["estimate"].isna().all() and "verdict" in measure else "estimate"
-        means = own.groupby("value", sort=False)[column].mean()
-        name = label(measure) + ", changed" * (column == "changed")
+        is_verdict = "verdict" in str(measure)
+        changed = own["changed"].astype(float).where(own["verdict"].notna())
+        values = changed if is_verdict else own["estimate"]
+        means = values.groupby(own["value"], sort=False).mean()
+        name = label(measure) + ", changed" * is_verdict
         cells = [Cell(_cell(mean).text, f"at {value}") for value, mean in means.items()]
         rows.append([Cell(parameter), Cell(name), *cells, *[Cell()] * (5 - len(cells))])
     return Table(found, ["threshold", "measure", *[""] * 5], rows, 2, [], settings_of(found))
@@ -111,6 +111,10 @@ def tension_figure(result: "Novelty", story: str, previous: list[str]) -> Figure
     parts = hue_series(curves, "story")
     for _, part, look in parts:
         axes.plot(part["position"], part["value"], **look)
+    # A copied curve would otherwise lie hidden under its source.
+    axes.lines[0].set_zorder(3)
+    axes.update_datalim([(1, 0)])
+    axes.autoscale_view()
     ends, (left, right) = curves.groupby("story")["position"], axes.get_xlim()
     for span in [(left, ends.min().max() - 0.5), (ends.max().min() + 0.5, right)]:
         axes.axvspan(*span, color="0.94", linewidth=0, zorder=0)
@@ -143,12 +147,12 @@ def _few(stories: pd.DataFrame) -> pd.DataFrame:
     return stories.loc[turns.index[:_MOST_COLUMNS].sort_values()]
 
 
-def _some_of_each(found: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the first few previous stories, and of the first few new ones."""
-    places = found.groupby("is_new")["story"].transform(lambda ids: ids.factorize()[0])
-    return found[
-        places < found["is_new"].map({False: _MOST_ROWS - _MOST_COLUMNS, True: _MOST_COLUMNS})
-    ]
+def _some_of_each(result: "Novelty", found: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the first previous stories, and of the new ones that other tables show."""
+    previous = result.previous_tension["story"].unique()[: _MOST_ROWS - _MOST_COLUMNS]
+    stories, is_new = found["story"], found["is_new"]
+    shown = stories.isin(_few(result.summary)["story"]).where(is_new, stories.isin(previous))
+    return found.assign(set=is_new.map({False: "previous", True: "new"}))[shown]
 
 
 def _table(

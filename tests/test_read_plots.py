@@ -134,6 +134,7 @@ def test_errors_name_the_file_and_line(read, old, new, message):
     ("old", "new", "message"),
     [
         ("Fled", "Flde", "line 5: unknown action 'Flde'"),
+        ("Fled,\n", "Fled,\n1.1,Cy,Fled,\n", "line 6, column 'story': '1.1' comes back"),
         ("Struck,Bo", "Struck,", "line 3: 'Struck' takes one target"),
         ("1.10,Bo", "1.10,", "line 5, column 'actor'.*is empty"),
     ],

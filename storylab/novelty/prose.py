@@ -27,7 +27,7 @@ def ngram_novelty(
     Returns:
         The index of ``texts``, and n_tokens; novelty_N, the share of the text's N-grams that are
         new (NaN if it is shorter than N); longest_copy, in tokens; copied, that span as the text
-        spells it; copied_from, the position of the first reference text that has it.
+        spells it; copied_from, the position of the first reference text that has it; note.
     """
     sizes: list[int] = as_list(n)  # type: ignore[arg-type, assignment]
     for size in sizes:
@@ -88,6 +88,8 @@ def _table(
         else:
             rows.append((0, "", None))
     longest = pd.DataFrame(rows, columns=["longest_copy", "copied", "copied_from"])
+    short = n_tokens < max(sizes, default=0)
+    longest["note"] = np.where(short, "no share of n-grams that are longer than the text", "")
     return table.join(
         longest.astype({"longest_copy": int, "copied": "str", "copied_from": "Int64"})
     )

@@ -144,6 +144,8 @@ def _stories(table: Table, actions: Actions) -> tuple[Story, ...]:
     steps = _step_numbers(table, ids, generators)
     if column:
         _check_one_generator_each(table, column, ids, generators, steps)
+    if steps is None:
+        _check_unbroken(table, ids, generators)
     known = set(map(name_key, verbs)) if actions is None else actions
     builders = {
         key: StoryBuilder(actions, *key) for key in dict.fromkeys(zip(ids, generators, strict=True))
@@ -186,6 +188,14 @@ def _step_numbers(table: Table, ids: list[str], generators: list[str | None]) ->
         cure = "Number the steps, or rename the column if it means something else."
         table.refuse(column, bad, f"is empty, or comes twice in its story. {cure}")
     return steps
+
+
+def _check_unbroken(table: Table, ids: list[str], generators: list[str | None]) -> None:
+    """Interleaved stories look just like two batches, joined, that number their stories alike."""
+    stories = pd.Series(zip(ids, generators, strict=True))
+    if (resumed := (stories != stories.shift()) & stories.duplicated()).any():
+        cure = "Give each story its own id or, if it is one story, add a step column."
+        table.refuse(table.columns["story"], resumed, f"comes back after other stories. {cure}")
 
 
 def _check_one_generator_each(

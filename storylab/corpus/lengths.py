@@ -1,13 +1,12 @@
 """Histograms of how long entries, cards, scenes and stories are."""
 
 from collections.abc import Iterator
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
 from storylab.corpus.counts import Counts, lengths, structure
-from storylab.errors import InputError, check_choice, quote
+from storylab.errors import check_choice, check_whole
 from storylab.readers.corpus import Corpus, check_corpus
 from storylab.stats.columns import Columns, as_list, signed
 
@@ -31,8 +30,7 @@ def length_histogram(
         bins: the most bins before the tail.
     """
     check_corpus(corpus)
-    if not isinstance(bins, Integral) or not 1 <= bins <= MOST_BINS:
-        raise InputError(f"bins must be a whole number from 1 to {MOST_BINS:,}, not {quote(bins)}.")
+    check_whole("bins", bins, 1, MOST_BINS)
     of_stories, of_texts, _ = lengths(corpus)
     found = {counts.statistic: counts for counts in (of_stories, *of_texts, *structure(corpus))}
     names = as_list(statistics) or [n for n in found if n.endswith("tokens") or n in _USUAL]

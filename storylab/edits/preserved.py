@@ -8,6 +8,7 @@ import pandas as pd
 
 from storylab.edits.kept import suggestions
 from storylab.edits.pairs import arrow_strings
+from storylab.edits.preserved_rows import ALL, DIFFERENCE, IN_CONTEXT, KEPT, NAMES, OTHER, PROPER
 from storylab.edits.tagging import tagger_name
 from storylab.edits.user import stopword_name
 from storylab.stats import intervals
@@ -22,9 +23,6 @@ from storylab.stats.columns import (
 )
 from storylab.stats.means import Mean, compare_means
 
-PROPER, OTHER, DIFFERENCE = "PROPN", "other tags", "PROPN less other tags"
-ALL, NAMES = "all entities", "names"
-KEPT, IN_CONTEXT = "kept", "in context"
 _NOT_NAMES = ("CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME")
 _FEW_TOKENS = 5
 

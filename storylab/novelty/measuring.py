@@ -8,11 +8,12 @@ import pandas as pd
 from storylab.novelty import patterns
 from storylab.novelty.atoms import Atoms, n_similar
 from storylab.novelty.pool import Pool
-from storylab.novelty.scores import MEASURES, share
+from storylab.novelty.scores import MEASURES
 from storylab.novelty.sequences import Pairs
 from storylab.novelty.settings import Settings
 from storylab.novelty.structure import Curves, structure_novelty
 from storylab.stats.intervals import join_notes
+from storylab.stats.ratios import share
 
 
 class Modules:
@@ -21,7 +22,7 @@ class Modules:
     def __init__(self, pool: Pool, settings: Settings) -> None:
         self.pool, self.settings = pool, settings
         self.pairs = Pairs(pool, settings.separation, settings.matching)
-        self.curves = Curves.of(pool, pool.curves(settings.weights))
+        self.curves = Curves(pool.curves(settings.weights), pool.offsets, pool.n_previous)
         self.atoms, self.counts = Atoms(pool), patterns.action_counts(pool)
         self.new_atoms = self.atoms.of(pool.new)
         self.new = self._measure(pool.new, self.new_atoms)

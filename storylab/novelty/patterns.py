@@ -41,7 +41,6 @@ def dominant_types(counts: pd.DataFrame, n_previous: int, bands: Bands) -> pd.Da
             "action_type": pd.array(np.array([*counts, None])[alike.argmax(axis=1)], "str"),
             "action_type_share": share,
             "action_type_verdict": _verdicts(share, bands, "novel", "innovative", "standard"),
-            "n_typed": n,
         }
     )
 

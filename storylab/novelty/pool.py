@@ -87,8 +87,8 @@ class Pool:
         """The steps of these stories, which are in rising order."""
         return np.flatnonzero(np.isin(self.story_of, stories))
 
-    def sum_by_story(self, rows: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
-        return np.bincount(self.story_of[rows], values, len(self.stories))
+    def sum_by_story(self, rows: np.ndarray) -> np.ndarray:
+        return np.bincount(self.story_of[rows], minlength=len(self.stories))
 
     def line(self, row: int) -> str:
         story = self.stories[self.story_of[row]]

@@ -11,6 +11,7 @@ from storylab.chunks import map_chunks
 from storylab.errors import InputError, check_whole
 from storylab.novelty.automaton import longest_matches
 from storylab.stats.columns import as_list, signed
+from storylab.stats.ratios import share
 from storylab.text.counts import text_array
 from storylab.text.tokens import encode
 from storylab.text.utf8 import Texts
@@ -76,9 +77,7 @@ def _table(
     table = pd.DataFrame({"n_tokens": n_tokens})
     for size in sizes:
         copied = np.diff(np.concatenate([[0], np.cumsum(lengths >= size)])[offsets])
-        table[f"novelty_{size}"] = 1 - copied / np.where(
-            n_tokens >= size, n_tokens - size + 1, np.nan
-        )
+        table[f"novelty_{size}"] = 1 - share(copied, n_tokens - size + 1)
     rows: list[tuple[int, str, int | None]] = []
     for start, stop in pairwise(offsets):
         last = start + lengths[start:stop].argmax() if stop > start else 0

@@ -12,10 +12,11 @@ from storylab.errors import InputError, check_choice
 from storylab.novelty.atoms import n_similar
 from storylab.novelty.measuring import Modules
 from storylab.novelty.pool import Pool
-from storylab.novelty.scores import MEASURES, ranked_scores, share
+from storylab.novelty.scores import MEASURES, ranked_scores
 from storylab.novelty.settings import Settings
 from storylab.novelty.structure import structure_pairs
 from storylab.stats.columns import as_list, signed
+from storylab.stats.ratios import share
 
 SWEEP = np.arange(100, 5, -5) / 100
 _TRIED: dict[str, tuple[list[Any], list[str]]] = {

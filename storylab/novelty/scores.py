@@ -29,10 +29,6 @@ MEASURES = {
 }
 
 
-def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    return part / np.where(whole > 0, whole, np.nan)
-
-
 def ranked_scores(measured: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:
     """A row for each story and measure. Ties with the reference count half."""
     tables = []

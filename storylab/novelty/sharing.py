@@ -17,9 +17,9 @@ class Holders:
         self.matrix = csr_array(
             (np.ones(len(things), bool), (things, stories)), (n_things, pool.n_previous)
         )
-        self.n_stories = np.diff(self.matrix.indptr)
-        self.only_in = np.where(self.n_stories > 1, SEVERAL, NOWHERE)
-        alone = self.n_stories == 1
+        n_stories = np.diff(self.matrix.indptr)
+        self.only_in = np.where(n_stories > 1, SEVERAL, NOWHERE)
+        alone = n_stories == 1
         self.only_in[alone] = self.matrix.indices[self.matrix.indptr[:-1][alone]]
 
     def has(self, things: np.ndarray, stories: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from numba import njit
 
 from storylab.chunks import map_chunks
 from storylab.novelty.pool import Pool
+from storylab.stats.ratios import share
 
 _PAIRS_PER_CHUNK = 1_000_000
 
@@ -17,10 +18,6 @@ class Curves(NamedTuple):
     values: np.ndarray
     offsets: np.ndarray
     n_previous: int
-
-    @classmethod
-    def of(cls, pool: Pool, values: np.ndarray) -> "Curves":
-        return cls(values, pool.offsets, pool.n_previous)
 
     def compared(self, tolerance: float, stories: np.ndarray) -> np.ndarray:
         """The differences and the overlaps, each as stories by previous stories."""
@@ -62,12 +59,12 @@ def _summed_up(curves: Curves, tolerance: float, stories: np.ndarray) -> pd.Data
     differences, overlaps = curves.compared(tolerance, stories)
     others = np.arange(curves.n_previous) != stories[:, None]
     stn, n = differences / overlaps, others.sum(axis=1)
-    mean = stn.sum(axis=1, where=others) / np.where(n, n, np.nan)
+    mean = share(stn.sum(axis=1, where=others), n)
     squares = ((stn - mean[:, None]) ** 2).sum(axis=1, where=others)
     lowest = stn.min(axis=1, where=others, initial=1)
     # Of equally near stories, the one that is near for longest.
     nearest = (overlaps * (others & (stn == lowest[:, None]))).argmax(axis=1)
-    sd = np.sqrt(squares / np.where(n > 1, n - 1, np.nan))
+    sd = np.sqrt(share(squares, n - 1))
     return pd.DataFrame({"structure": mean, "sd": sd, "nearest": nearest, "lowest": lowest})
 
 

@@ -10,7 +10,8 @@ import krippendorff
 import numpy as np
 
 from storylab.chunks import keep_freed_memory
-from storylab.ratings.patterns import Patterns, share, weighted_sum
+from storylab.ratings.patterns import Patterns, weighted_sum
+from storylab.stats.ratios import share
 
 _PACKAGE_CELLS = 10_000_000
 _PACKAGE_VALUES = 101

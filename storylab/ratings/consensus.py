@@ -72,7 +72,7 @@ def dawid_skene(
             value=("value", "first"), probability=("probability", "first"), n=("value", "size")
         )
         # A lone rating is its own consensus, and says nothing about its rater.
-        each["correct"] = each["correct"].where(np.bincount(panel.items)[panel.items] > 1)
+        each["correct"] = each["correct"].where(panel.paired)
         raters = each.groupby("rater", as_index=False)["correct"].agg(estimate="mean", n="count")
         raters["ci_low"], raters["ci_high"] = wilson_interval(
             raters["estimate"], raters["n"].clip(1)

@@ -7,8 +7,9 @@ from scipy.sparse import csr_array
 from scipy.special import fdtri
 
 from storylab.ratings.crossed import Crossed
-from storylab.ratings.patterns import Patterns, share, weighted_sum
+from storylab.ratings.patterns import Patterns, weighted_sum
 from storylab.stats.intervals import CONFIDENCE
+from storylab.stats.ratios import share
 
 
 class Anova(NamedTuple):

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from storylab.ratings.crossed import Crossed
-from storylab.ratings.patterns import Patterns, share, weighted_sum
+from storylab.ratings.patterns import Patterns, weighted_sum
+from storylab.stats.ratios import share
 
 
 def percent(patterns: Patterns, weights: np.ndarray) -> np.ndarray:

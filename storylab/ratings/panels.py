@@ -35,6 +35,11 @@ class Panel(NamedTuple):
     n_rejected: int
 
     @property
+    def paired(self) -> np.ndarray:
+        """Whether each rating's item has another."""
+        return np.bincount(self.items)[self.items] > 1
+
+    @property
     def note(self) -> str:
         counts = {
             "rejected": self.n_rejected,

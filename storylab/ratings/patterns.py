@@ -59,8 +59,3 @@ class Patterns:
 def weighted_sum(weights: np.ndarray, terms: np.ndarray) -> np.ndarray:
     """A sum for each resample. Unlike BLAS, einsum gives the same bits on any number of threads."""
     return np.einsum("...p,...p->...", weights, terms)
-
-
-def share(part: np.ndarray, whole: np.ndarray, tiny: np.ndarray | float = 0) -> np.ndarray:
-    """``part / whole``, or NaN where the whole is no more than ``tiny``."""
-    return part / np.where(whole > tiny, whole, np.nan)

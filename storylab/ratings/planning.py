@@ -114,7 +114,7 @@ def plan_study(
     rows = []
     for panel in ordered_panels(ratings, scale, by, "error"):
         values, n_means = panel.values.copy(), 0
-        paired = np.bincount(panel.items)[panel.items] > 1
+        paired = panel.paired
         for _, members in groups(ratings.iloc[panel.rows], model) if len(values) else []:
             if len(members := members[paired[members]]):
                 values[members] -= values[members].mean()
@@ -144,7 +144,7 @@ def _counts(raters: Iterable[int]) -> np.ndarray:
 def _allowing_for_shared_raters(one_way: Coefficient, panel: Panel) -> Coefficient:
     if one_way.anova is None or panel.raters is None:
         return one_way
-    paired = np.bincount(panel.items)[panel.items] > 1
+    paired = panel.paired
     items, raters = renumber(panel.items[paired]), renumber(panel.raters[paired])
     anova = icc.less_shared_severity(one_way.anova, items, raters, panel.values[paired])
     if anova is one_way.anova:

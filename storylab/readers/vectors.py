@@ -16,7 +16,7 @@ from typing import IO, Any
 import numpy as np
 
 from storylab.errors import InputError, listing, quote
-from storylab.text.tokens import fold
+from storylab.text.folding import fold
 
 MAX_DIMENSIONS = 10_000
 MAX_NUMBERS = 2_000_000_000

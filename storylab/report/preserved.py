@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from storylab.datasets import published
-from storylab.edits.preserved import ALL, IN_CONTEXT, KEPT, OTHER, PROPER
+from storylab.edits.preserved_rows import ALL, IN_CONTEXT, KEPT, OTHER, PROPER
 from storylab.errors import InputError
 from storylab.report.figures import forest
 from storylab.report.layouts import estimate_cell, notes_of, number, settings_of

@@ -16,7 +16,7 @@ from storylab.report.figures import WIDTH, canvas, hue_series, legend, style
 from storylab.report.layouts import plain_table
 from storylab.report.table import Cell, Table
 from storylab.stats.columns import Columns, as_list
-from storylab.text.tokens import fold
+from storylab.text.folding import fold
 from storylab.topics.sequences import largest_worlds
 
 _MOST_LIFT = 8

@@ -13,7 +13,7 @@ from numbers import Integral
 import numpy as np
 
 from storylab.chunks import map_chunks
-from storylab.errors import InputError, quote
+from storylab.errors import InputError, check_whole, quote
 
 MAX_RESAMPLES = 1_000_000
 _CELLS_PER_BATCH = 2_000_000
@@ -27,10 +27,7 @@ def check_resampling(seed: object, **counts: object) -> None:
     if not isinstance(seed, Integral) or int(seed) < 0:
         raise InputError(f"seed must be a whole number from 0 up, not {quote(seed)}.")
     for name, count in counts.items():
-        if not isinstance(count, Integral) or not 0 <= int(count) <= MAX_RESAMPLES:
-            raise InputError(
-                f"{name} must be a whole number from 0 to {MAX_RESAMPLES:,}, not {quote(count)}."
-            )
+        check_whole(name, count, 0, MAX_RESAMPLES)
 
 
 def bootstrap(

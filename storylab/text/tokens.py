@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storylab.text import scan
+from storylab.text.folding import fold
 from storylab.text.utf8 import Texts
 
 _SOLO_NAMES = (
@@ -45,11 +46,6 @@ def tokenize(text: str) -> list[str]:
 def spell(texts: Texts, spans: np.ndarray) -> str:
     """The tokens at these spans, folded, each ending in a line break."""
     return _fold(_lines(texts.data, spans)).decode()
-
-
-def fold(text: str) -> str:
-    """A word as the tokeniser spells it."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
 
 
 def encode(texts: Texts) -> Tokens:

@@ -5,7 +5,6 @@ A token is what ``\\w+|[^\\w\\s]+`` matches: NLTK's WordPunct, with case kept.
 
 import sys
 from functools import cache, partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +29,8 @@ def count_tokens(texts: pd.Series, vocabulary: bool = False, by_space: bool = Fa
     """``by_space`` counts what ``str.split`` gives instead. A missing text has no tokens."""
     column = pa.array(texts.astype("str"), pa.large_string())
     arrays = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
-    pieces = [piece for array in arrays if len(array) for piece in _cut(Texts.from_arrow(array))]
+    buffers = (Texts.from_arrow(array) for array in arrays if len(array))
+    pieces = [piece for buffer in buffers for piece in buffer.pieces(CHUNK_BYTES)]
     work = partial(_count, vocabulary=vocabulary, by_space=by_space)
     lengths, seen = [np.zeros(0, np.int64)], []
     for counts in map_chunks(work, pieces, "Counting tokens"):
@@ -41,11 +41,6 @@ def count_tokens(texts: pd.Series, vocabulary: bool = False, by_space: bool = Fa
 
 def distinct(vocabularies: list[pa.LargeStringArray]) -> pa.LargeStringArray:
     return pc.unique(pa.chunked_array(vocabularies, pa.large_string()))
-
-
-def _cut(texts: Texts) -> list[Texts]:
-    starts = np.flatnonzero(np.diff(texts.offsets[:-1] // CHUNK_BYTES, prepend=-1))
-    return [texts.slice(start, stop) for start, stop in pairwise([*starts, texts.n_texts])]
 
 
 def _count(texts: Texts, vocabulary: bool, by_space: bool) -> TokenCounts:

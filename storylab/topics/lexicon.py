@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from storylab.datasets.vectors import CORPUS, keyed_vectors, load_vectors
 from storylab.errors import InputError
 from storylab.text.counts import WordCounts
-from storylab.text.tokens import fold
+from storylab.text.folding import fold
 from storylab.topics.embedding import Lexicon, damped, embed
 from storylab.topics.network import unit_rows
 

@@ -1,6 +1,6 @@
 """The dictionary topic model, as a scikit-learn estimator."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from storylab.datasets.vectors import GLOVE
 from storylab.errors import InputError, check_whole
+from storylab.readers.corpus import Corpus
 from storylab.stats.columns import signed
 from storylab.text.stopwords import FUNCTION_WORDS, stopword_list
 from storylab.text.tokens import tokenize
@@ -168,9 +169,13 @@ class DictionaryTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             return self.labels_[: len(documents.texts)].copy()
         return self._per_text(label_of, documents)
 
-    def fit_transform(self, X: Texts, y: object = None, **options: Any) -> np.ndarray:
-        X = list(X) if isinstance(X, Iterator) else X
-        return self.fit(X, **options).transform(X, **options)
+    def fit_transform(
+        self, X: Texts, y: object = None, *, embeddings: np.ndarray | None = None
+    ) -> np.ndarray:
+        documents = Documents.of(X, embeddings)
+        # A corpus also has its challenge cards to fit; anything else is read and counted once.
+        self.fit(X if isinstance(X, Corpus) else documents, embeddings=embeddings)
+        return self._per_text(weights_of, documents)
 
     def score(self, X: Texts, y: object = None) -> float:
         """The topics' mean NPMI in these texts. Searching on the loss would pick worse topics."""

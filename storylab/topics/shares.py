@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from storylab.stats.intervals import effective_size, wilson_interval
+from storylab.stats.ratios import share
 from storylab.stats.resample import bootstrap
 
 
@@ -26,19 +27,19 @@ def story_shares(stories: csr_array, n_targets: int, n_boot: int, seed: int) -> 
     n_stories, n_cells = stories.shape
     counts = stories.sum(axis=0).reshape(-1, n_targets)
     n = counts.sum(axis=1, keepdims=True)
-    base = _ratio(counts.sum(axis=0), n.sum())
-    shares = _ratio(counts, n)
+    base = share(counts.sum(axis=0), n.sum())
+    shares = share(counts, n)
     cells = stories.tocoo()
     sources = csr_array((cells.data, (cells.row, cells.col // n_targets)), (n_stories, len(n)))
     # Kish's count of each source's stories.
-    units = _ratio(n[:, 0] ** 2, sources.power(2).sum(axis=0))[:, None]
+    units = share(n[:, 0] ** 2, sources.power(2).sum(axis=0))[:, None]
     variances = np.full((2, *counts.shape), np.nan)
     if n_boot > 1 and n_stories > 1:
         statistic = partial(_squared_errors, stories.T.tocsr().astype(np.float32), shares, base)
         squares, n_defined = bootstrap(statistic, [n_stories], n_boot, seed, n_cells).sum(axis=0)
-        variances = _ratio(squares, n_defined)
+        variances = share(squares, n_defined)
     bounds, scaled_lift_bounds = (_interval(shares, n, each, units) for each in variances)
-    lifts, lift_bounds = _ratio(shares, base), _ratio(scaled_lift_bounds, base)
+    lifts, lift_bounds = share(shares, base), share(scaled_lift_bounds, base)
     return Shares(counts, shares, bounds, lifts, lift_bounds, sources.count_nonzero(axis=0))
 
 
@@ -75,10 +76,5 @@ def _interval(
     df = np.where(units > 1, np.maximum(units - 1, 1), np.nan)
     variances = variances * (df + 1) / df
     independent = shares * (1 - shares) / np.maximum(n, 1)
-    design_effect = np.maximum(1, _ratio(variances, np.where(independent > 0, independent, 1)))
-    low, high = wilson_interval(shares, effective_size(n / design_effect, df))
-    return np.array([np.minimum(low, shares), np.maximum(high, shares)])
-
-
-def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    return part / np.where(whole > 0, whole, np.nan)
+    design_effect = np.maximum(1, share(variances, np.where(independent > 0, independent, 1)))
+    return np.array(wilson_interval(shares, effective_size(n / design_effect, df)))

@@ -1,5 +1,6 @@
 import sys
 
+import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
@@ -214,3 +215,22 @@ def test_labels_in_no_order_do_not_stop_the_report(write, tmp_path):
     assert "Labels in no order have no mean" in page.read_text("utf-8")
     files = [file for file in page.parent.rglob("*") if file.is_file()]
     assert not [file for file in files if b"SECRET" in file.read_bytes()]
+
+
+def test_the_notebooks_read_a_row_for_each_rater(write, tmp_path):
+    grid = np.random.default_rng(0).integers(1, 4, (5, 6)) + np.arange(6) % 3
+    items = [f"Q{n}" for n in range(6)]
+    wide = pd.DataFrame(grid, columns=items).assign(ResponseId=list("abcde"))
+    parameters = {
+        "ratings": write("survey.csv", wide.to_csv(index=False)),
+        "rater": "ResponseId",
+        "items": ",".join(items),
+        "n_boot": 20,
+    }
+    page = run_report(["storium_table6", "study_planning"], "sample", tmp_path / "out", parameters)
+    found = pd.read_csv(page.parent / "storium_table6/tables/table6.csv")
+    assert found.set_index("coefficient")["estimate"]["alpha_ordinal"] == pytest.approx(
+        krippendorff.alpha(grid, level_of_measurement="ordinal")
+    )
+    with pytest.raises(sl.InputError, match="Give it as ratings"):
+        sl.datasets.crowd_study(items=items)

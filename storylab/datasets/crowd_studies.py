@@ -64,6 +64,7 @@ def crowd_study(
     ratings: str | Path = "",
     *,
     item: Names = (),
+    items: Names = (),
     rater: str = "",
     criteria: Names = (),
     condition: str = "",
@@ -88,11 +89,14 @@ def crowd_study(
     }
     if batch and ratings:
         raise InputError("Give batch or ratings, not both.")
+    if items and not ratings:
+        raise InputError("items names the columns of a table of your own. Give it as ratings.")
     if batch:
         frame = read_mturk(batch, item or "HITId", criteria=criteria, **options)
         source = Source.own([batch])
     elif ratings:
-        frame = read_ratings(ratings, item, rater or None, criteria, **options)
+        items = as_names("items", items)
+        frame = read_ratings(ratings, item, rater or None, criteria, items=items, **options)
         source = Source.own([ratings])
     elif item or rater or condition or scale:
         raise InputError(

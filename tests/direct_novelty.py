@@ -58,7 +58,7 @@ def told(story, kb):
     types = {name for name, n in counts.items() if n == max(counts.values())}
     gaps = (max((b - a for a, b in pairwise(rows)), default=0) for rows in seen.values())
     lines = [kb.spelled(story, step) for step in story.steps]
-    return Told(lines, curve, atoms, types, [gap for gap in gaps if gap >= 4])
+    return Told(lines, curve, atoms, types, [gap for gap in gaps if gap >= 2])
 
 
 def characters(atom):

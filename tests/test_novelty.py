@@ -42,7 +42,8 @@ def plots(**stories):
 def paper(open_data):
     flags = dict.fromkeys(["inferred_edits", "fitted_categories", "twice_before"], True)
     study = sl.datasets.novelty_study("open", **flags)
-    return sl.evaluate_novelty(study.new, study.kb, min_appearances=study.min_appearances), study
+    fitted = {"min_distance": 4, "min_appearances": study.min_appearances}
+    return sl.evaluate_novelty(study.new, study.kb, **fitted), study
 
 
 def test_the_real_files_give_the_known_curves_and_atoms(paper):
@@ -70,9 +71,15 @@ def test_the_ledger_says_what_matches_and_what_cannot(paper):
     assert differs["reason"].all()
 
 
-def test_nothing_fitted_is_a_default(open_data):
+def test_by_default_missing_one_step_is_an_absence():
+    kb = sl.read_plots(plots(away="A x, B x, A x", stays="A x, A x, B x"))
+    returns = sl.evaluate_novelty(plots(new="A x"), kb).reincorporation
+    assert returns[["story", "distance"]].to_numpy().tolist() == [["away", 2]]
+
+
+def test_the_edits_overrides_and_twice_before_are_no_defaults(open_data):
     study = sl.datasets.novelty_study("open")
-    result = sl.evaluate_novelty(study.new, study.kb)
+    result = sl.evaluate_novelty(study.new, study.kb, min_distance=4)
     assert result.summary["structure"][0] == pytest.approx(0.747, abs=5e-4)
     assert result.summary["dr_novelty"][0] == pytest.approx(5 / 7)
     assert result.reincorporation.query("story == 'PS1'")["distance"].tolist() == [6, 4]
@@ -282,7 +289,7 @@ def texts_of(table):
 
 def test_tables_2_and_3_show_the_summarys_stories_and_say_which_are_new():
     study = sl.datasets.novelty_study()
-    result = sl.evaluate_novelty(study.new, study.kb)
+    result = sl.evaluate_novelty(study.new, study.kb, min_distance=4)
     for table, expected in [
         (sl.report.action_type_table(result), {"c01", "c02", "w01", "w02"}),
         (sl.report.reincorporation_table(result), {"c02", "w01"}),
@@ -298,8 +305,10 @@ def test_a_verdict_that_is_undefined_is_not_shown_as_stable():
 
 def test_the_ledger_stays_true_without_the_fitted_settings(open_data):
     study = sl.datasets.novelty_study("open")
-    ledger = sl.novelty_ledger(sl.evaluate_novelty(study.new, study.kb)).set_index("item")
-    assert ledger.query("status == 'differs'")["reason"].all()
+    for options in ({}, {"min_distance": 4}):
+        result = sl.evaluate_novelty(study.new, study.kb, **options)
+        ledger = sl.novelty_ledger(result).set_index("item")
+        assert ledger.query("status == 'differs'")["reason"].all()
     assert ledger.loc["Table 3: distances", "published"] == "8, 4, none, none, 4, 11, 6, 5, 5, 7"
     with pytest.raises(sl.InputError, match=r"for similarity=0\.75, not 0\.5"):
         sl.novelty_ledger(sl.evaluate_novelty(study.new, study.kb, similarity=0.5))

@@ -25,7 +25,7 @@ def evaluate_novelty(
     tolerance: float = 20,
     weights: Weights = None,
     bands: Bands = (0.25, 0.5),
-    min_distance: int = 4,
+    min_distance: int = 2,
     min_appearances: int = 1,
     similarity: float = 0.75,
     n_reference: int = 1000,
@@ -44,6 +44,7 @@ def evaluate_novelty(
         bands: a pattern is rare in less than the first share of previous stories, and usual in
             more than the second.
         min_distance: the least difference in step numbers at which a character has come back.
+            At 2, it has missed one step.
         min_appearances: how often a character must have appeared before that.
         similarity: a new atom this similar to an old one does not count for NCS.
         n_reference, seed: percentiles rest on a random sample of so many previous stories.

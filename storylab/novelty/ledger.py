@@ -162,7 +162,7 @@ def _pattern_rows(found: pd.DataFrame, reason: str) -> Iterator[Row]:
     alike = n * found["action_type_share"][:1]
     yield _row("Previous stories of that type", [_N_HARMFUL], alike, "only if PS6's tie counts")
     returning = n * found["reincorporation_share"][:1]
-    fitted = reason and "fitted: twice_before"
+    fitted = reason and "fitted: the least distance and twice_before"
     yield _row("Previous stories with a return", [_N_REINCORPORATING], returning, fitted)
     for measure, (item, column) in _PATTERN_ROWS.items():
         values = 100 * found[column] if measure.endswith("pct") else found[column]

@@ -1,35 +1,18 @@
-"""The ``storylab`` command."""
+"""``storylab report``."""
 
-import signal
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import storylab
-from storylab.errors import InputError, NotebookError, quote
+from storylab.errors import InputError, quote
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-
-
-@app.callback(invoke_without_command=True)
-def root(
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
-) -> None:
-    """Evaluate story generators from author edits and ratings."""
-    if version:
-        print(f"storylab {storylab.__version__}")
-        raise typer.Exit
+commands = typer.Typer()
 
 
 # Typer has no repeatable option of two values, so -p arrives among the arguments.
-@app.command(context_settings={"ignore_unknown_options": True})
+@commands.command(context_settings={"ignore_unknown_options": True})
 def report(
     arguments: Annotated[
         list[str] | None,
@@ -70,12 +53,3 @@ def _split_parameters(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
         else:
             notebooks.append(word)
     return notebooks, parameters
-
-
-def main() -> None:
-    # Stop on SIGTERM as on Ctrl-C, so that kernels and scratch folders are cleaned up.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        app()
-    except (InputError, NotebookError, OSError) as error:
-        sys.exit(f"storylab: {error}")

@@ -1,0 +1,5 @@
+"""``storylab play`` and ``storylab playtest``."""
+
+import typer
+
+commands = typer.Typer()

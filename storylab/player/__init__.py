@@ -1,0 +1,1 @@
+"""Plays interactive stories and browser games, and measures their structure."""

@@ -1,0 +1,1 @@
+"""Narrative-design tasks, blinded raters and the leaderboard."""

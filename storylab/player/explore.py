@@ -1,0 +1,189 @@
+"""Explores a work by coverage: what was never tried first, then what may now turn out otherwise."""
+
+import heapq
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable
+from itertools import count
+from random import Random
+
+from storylab.player.findings import Findings, Node
+from storylab.player.scene import Action, BrokenError, Engine, Option, Scene
+from storylab.player.trail import Step, take
+
+# What each earlier try of an option counts against it, by what is new about the variables now.
+_READ_THERE, _READ_LATER, _NOTHING_NEW = 1, 4, 16
+# A guess, such as a key or a wait, comes after the work's own untried options.
+_GUESS = 0.5
+_MOST_SCREENSHOTS = {"passage": 6, "ending": 5, "error": 5}
+
+
+class Explorer:
+    """Every action counts as a step, replayed ones too, and so does each restart or restore."""
+
+    def __init__(self, engine: Engine, max_steps: int, max_seconds: float, seed: int) -> None:
+        self.engine, self.found = engine, Findings()
+        self._max_steps, self._max_seconds = max_steps, max_seconds
+        self._random, self._order = Random(seed), count()
+        self._tries: Counter[str] = Counter()
+        self._tried_with: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        self._read_after: dict[str, set[str]] = defaultdict(set)
+        self._fatal: set[str] = set()
+        self._frontier: list[tuple[float, int, Node, int]] = []
+        self._has_skipped = False
+        self._arrived = 0
+        self._record(Step(engine.start()))
+        self._began = time.monotonic()
+
+    def run(self, steer: Callable[[], None] | None = None) -> Findings:
+        """``steer`` gets one turn, at the first scene with a canvas."""
+        found = self.found
+        while not found.stopped:
+            if steer and self.here.scene.has_canvas:
+                steer()
+                steer = None
+            goal = self._best_anywhere()
+            if goal is None:
+                found.stopped = "nothing new" if self._has_skipped else "complete"
+            elif limit := self.limit_reached():
+                found.stopped = limit
+            elif self._idle_steps() > max(self.engine.patience, found.steps // 2):
+                found.stopped = "nothing new"
+            else:
+                self._advance(*goal)
+        return found
+
+    def limit_reached(self, share: float = 1) -> str:
+        if self.found.steps >= self._max_steps * share:
+            return "max_steps"
+        return "max_seconds" if time.monotonic() - self._began > self._max_seconds * share else ""
+
+    def move(self, action: Action) -> None:
+        before = self.here.scene
+        self.found.steps += 1
+        self._record(take(self.engine, self.here, action))
+        key = self.here.option.key
+        self._tries[key] += 1
+        self._tried_with[key] |= before.facts
+        for passage in self.here.scene.route:
+            self._read_after[key].update(self.engine.mechanics.reads.get(passage, ()))
+        if self.here.is_fatal:
+            self._fatal.add(key)
+
+    def _record(self, step: Step) -> None:
+        self.here, found = step, self.found
+        is_new_state = step.scene.state not in found.nodes
+        news = found.add(step)
+        if is_new_state:
+            for index in range(len(step.scene.options)):
+                self._offer(found.nodes[step.scene.state], index)
+        taken = sum(kind == news for kind, _ in found.screenshots)
+        is_wanted = taken < _MOST_SCREENSHOTS.get(news, 0) and not step.is_fatal
+        if is_wanted and (png := self.engine.screenshot()):
+            found.screenshots.append((news, png))
+
+    def _idle_steps(self) -> int:
+        return self.found.steps - self.found.growth[-1][0]
+
+    def _cost(self, scene: Scene, option: Option) -> float:
+        """How little is to be expected of an option. It only ever grows."""
+        if not (tries := self._tries[option.key]):
+            is_known = option.target in self.found.passages
+            return _GUESS if not option.is_choice else _GUESS / 2 * is_known
+        changed = scene.facts - self._tried_with[option.key]
+        if not changed:
+            return tries * _NOTHING_NEW
+        read = self._read_after[option.key]
+        return tries * (_READ_THERE if any(name in read for name, _ in changed) else _READ_LATER)
+
+    def _offer(self, node: Node, index: int) -> None:
+        scene = node.step.scene
+        entry = self._cost(scene, scene.options[index]), -next(self._order), node, index
+        heapq.heappush(self._frontier, entry)
+
+    def _best_anywhere(self) -> tuple[float, Node, int] | None:
+        while self._frontier:
+            cost, order, node, index = self._frontier[0]
+            option = node.step.scene.options[index]
+            if index in node.results or option.key in self._fatal:
+                self._has_skipped |= index not in node.results
+                heapq.heappop(self._frontier)
+            elif (now := self._cost(node.step.scene, option)) > cost:
+                heapq.heapreplace(self._frontier, (now, order, node, index))
+            else:
+                return cost, node, index
+        return None
+
+    def _best_here(self) -> tuple[float, int] | None:
+        scene = self.here.scene
+        ranked = [
+            (self._cost(scene, scene.options[index]), self._random.random(), index)
+            for index in self.found.nodes[scene.state].untried()
+            if scene.options[index].key not in self._fatal
+        ]
+        return (min(ranked)[0], min(ranked)[2]) if ranked else None
+
+    def _advance(self, cost: float, node: Node, index: int) -> None:
+        # Play on until that has wasted as many steps as going back would take.
+        fare = 1 if node.step.scene.saved else 1 + node.step.depth
+        near = self._best_here()
+        if near and (near[0] <= cost or self._wasted() < fare):
+            self.move(near[1])
+            return
+        self._travel(node)
+        self._arrived = self.found.steps
+        if self.limit_reached():
+            return
+        if self.here.scene.state == node.step.scene.state:
+            self.move(index)
+        else:
+            # The same actions led elsewhere, so this state cannot be had again.
+            self._has_skipped = True
+            self._frontier = [entry for entry in self._frontier if entry[2] is not node]
+            heapq.heapify(self._frontier)
+
+    def _wasted(self) -> int:
+        return min(self._idle_steps(), self.found.steps - self._arrived)
+
+    def _travel(self, node: Node) -> None:
+        if node.step.scene.saved:
+            self.found.steps += 1
+            self.here = node.step
+            return
+        if not self._follow(self._shortcut(node)) or self.here.scene.state != node.step.scene.state:
+            self._restart()
+            self._follow(node.step.history()[1:])
+
+    def _restart(self) -> None:
+        if self.limit_reached():
+            return
+        self.found.steps += 1
+        try:
+            self._record(Step(self.engine.start()))
+        except BrokenError:
+            # It opened before, so this says nothing certain about the work.
+            self.found.stopped = "nothing new"
+            self.here = Step(Scene(self.here.scene.route, ""))
+
+    def _follow(self, steps: list[Step]) -> bool:
+        for step in steps:
+            offered = self.here.scene.options
+            is_offered = isinstance(step.action, str) or step.option in offered
+            if self.limit_reached() or self.found.stopped or not is_offered:
+                return False
+            self.move(step.action if isinstance(step.action, str) else offered.index(step.option))
+        return True
+
+    def _shortcut(self, goal: Node) -> list[Step]:
+        """Known steps from here to the goal, if they are fewer than starting again."""
+        routes: dict[str, list[Step]] = {self.here.scene.state: []}
+        queue = deque(routes)
+        while queue and len(routes[queue[0]]) <= goal.step.depth + 1:
+            node = self.found.nodes[state := queue.popleft()]
+            if node is goal:
+                return routes[state]
+            for step in node.results.values():
+                if step.scene.state not in routes:
+                    routes[step.scene.state] = [*routes[state], step]
+                    queue.append(step.scene.state)
+        return []

@@ -13,6 +13,7 @@ from storylab.player.scene import BrokenError
 # Processor time, so that a busy machine is not taken for an endless loop.
 STEP_SECONDS = 10.0
 MAX_MEMORY_BYTES = 2 << 30
+_LIBRARY_BYTES = 256 << 20
 _CLOCK_FACTOR = 4
 _POLL_SECONDS = 0.1
 _KEPT_VARIABLES = ("PATH", "LANG", "LC_ALL", "SYSTEMROOT", "LD_LIBRARY_PATH", "DOTNET_ROOT")
@@ -67,7 +68,7 @@ class Guard:
                 seconds += sum(process.cpu_times()[:2])
                 sizes = process.memory_info()
                 # Chromium's processes share their libraries, which would count many times.
-                memory += sizes.rss - getattr(sizes, "shared", 0)
+                memory += sizes.rss - min(getattr(sizes, "shared", 0), _LIBRARY_BYTES)
         return seconds, memory
 
     def _watch(self) -> None:

@@ -28,6 +28,7 @@ State = dict[str, Any]
 
 class InkEngine:
     patience = 5_000
+    note = ""
 
     def __init__(self, compiled: str, seed: int) -> None:
         try:

@@ -31,7 +31,7 @@ def main() -> None:
     try:
         story = Story(json.loads(input())["story"])
         story.set_allow_external_function_fallbacks(True)
-        story.set_error_handler(lambda message, is_error: is_error and errors.append(message))
+        story.set_error_handler(lambda message, is_error: errors.extend([message] * is_error))
         _reply(state=story.save_state())
         for line in sys.stdin:
             request = json.loads(line)

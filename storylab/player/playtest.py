@@ -59,6 +59,8 @@ class Playtest:
         ):
             shown = (f"{n.replace('_', ' ')} {measures[n]:,}" for n in names if n in measures)
             lines.append(", ".join(shown).capitalize() + ".")
+        if measures["note"]:
+            lines.append(f"Note: {measures['note']}.")
         if not measures["complete"]:
             lines.append("Not every state was explored, so the work may hold more.")
         for error in self.errors.head(_SHOWN_ERRORS).itertuples():
@@ -141,7 +143,7 @@ def _result(found: Findings, engine: Engine) -> Playtest:
         transcript=full_transcript(found),
         screenshots=[],
         errors=_error_table(errors),
-        structure=summarise(found, passages, is_complete),
+        structure=summarise(found, passages, is_complete, engine.note),
         passages=passages,
         choices=choice_table(found, engine.mechanics),
         refused=engine.refused,
@@ -151,15 +153,15 @@ def _result(found: Findings, engine: Engine) -> Playtest:
 def _not_executed(problem: str) -> Playtest:
     nothing = Findings(stopped="not executed")
     passages = passage_table(nothing, Mechanics(), is_complete=False)
+    structure = summarise(nothing, passages, is_complete=False, note="")
+    structure[["errors", "note"]] = 1, "the work did not run"
     return Playtest(
         "not-executed",
         f"The work did not run: {problem.rstrip('.')}.",
         transcript="",
         screenshots=[],
         errors=_error_table([(problem, "", "")]),
-        structure=summarise(nothing, passages, is_complete=False).mask(
-            lambda measures: measures.index == "errors", 1
-        ),
+        structure=structure,
         passages=passages,
         choices=choice_table(nothing, Mechanics()),
         refused=[],

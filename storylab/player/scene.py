@@ -60,6 +60,7 @@ class Engine(Protocol):
     mechanics: Mechanics
     patience: int  # steps without anything new after which exploring stops
     is_exact: bool  # whether trying every option in every state shows all there is
+    note: str  # what a reader of the results should know
     refused: list[str]  # addresses and files that the work asked for in vain
 
     def start(self) -> Scene: ...

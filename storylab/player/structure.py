@@ -18,7 +18,7 @@ def passage_table(found: Findings, mechanics: Mechanics, is_complete: bool) -> p
     """A passage that play did not reach is unreachable only where that is certain."""
     stuck = _dead_ends(found)
     declared = [name for name in mechanics.links if name not in mechanics.helpers]
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for name in dict.fromkeys([*found.passages, *declared]):
         step = found.passages.get(name)
         is_certain = is_complete or name in mechanics.cut_off
@@ -60,7 +60,7 @@ def choice_table(found: Findings, mechanics: Mechanics) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), columns=list(_CHOICES)).astype(_CHOICES)
 
 
-def summarise(found: Findings, passages: pd.DataFrame, is_complete: bool) -> pd.Series:
+def summarise(found: Findings, passages: pd.DataFrame, is_complete: bool, note: str) -> pd.Series:
     statuses = passages["status"].value_counts()
     is_declared = any(node.step.scene.outcome for node in found.nodes.values())
     unknown = float("nan")
@@ -78,7 +78,7 @@ def summarise(found: Findings, passages: pd.DataFrame, is_complete: bool) -> pd.
         "steps": found.steps,
         "complete": is_complete,
         "stopped": found.stopped,
-        "note": "" if is_declared else "no passages or variables could be read from the work",
+        "note": note if is_declared else "the work declares no passages or variables",
     }
     return pd.Series(measures, dtype=object)
 

@@ -27,11 +27,11 @@ def full_transcript(found: Findings) -> str:
     parts = ["== One play from the start ==", playthrough(main)]
     shown = {_gist(step) for step in main.history()}
     for title, steps in [
-        ("Another ending", found.endings),
-        ("An error", found.errors),
-        ("Another branch", found.choices),
+        ("Another ending", list(found.endings.values())),
+        ("An error", list(found.errors.values())),
+        ("Another branch", list(found.choices.values())),
     ]:
-        for step in steps.values():
+        for step in steps:
             if (step.scene.text or step.scene.errors) and _gist(step) not in shown:
                 shown.add(_gist(step))
                 parts.append(f"== {title}, by the path {step.path} ==\n{told(step)}")

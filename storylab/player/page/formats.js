@@ -1,0 +1,79 @@
+// Asks Twine's story formats for the current passage and the variables.
+const FORMATS = [
+  {
+    passage: () => SugarCube.State.passage,
+    variables: () => SugarCube.State.variables,
+  },
+  {
+    // SugarCube 1
+    passage: () => SugarCube.state.active.title,
+    variables: () => SugarCube.state.active.variables,
+  },
+  {
+    // Harlowe, whose state the player's own story script hands over
+    passage: () => storylabHarlowe.passage,
+    variables: () => storylabHarlowe.variables,
+  },
+  {
+    // Chapbook
+    passage: () => engine.state.get("trail").at(-1),
+    variables: () => ({ ...engine.state.saveToObject(), trail: 0, config: 0 }),
+  },
+  {
+    // Snowman
+    passage: () => window.passage.name,
+    variables: () => window.story.state,
+  },
+];
+const STORY_TEXT = "#passages, tw-passage, #page article";
+const FORMAT_CONTROLS = "tw-sidebar, tw-debugger, #backstage, #debug-bar, #ui-bar, #page footer, .error-view";
+const STORY_CONTROLS = "#story-caption, #menu-story";
+const FORMAT_ERRORS = "tw-error, .error-view .error, .passage > .error";
+const BROKEN_LINKS = "tw-broken-link, .link-broken";
+
+function askFormat(question) {
+  for (const format of IS_TWINE ? FORMATS : []) {
+    try {
+      if (typeof format.passage() === "string") return format[question]();
+    } catch {
+      // Another format.
+    }
+  }
+  return null;
+}
+
+function variables() {
+  const store = askFormat("variables");
+  if (!store) return null;
+  const plain = (_, value) => (value instanceof Map || value instanceof Set ? [...value] : value);
+  const values = {};
+  // Harlowe keeps earlier turns' variables in the prototype chain.
+  for (const name in store) {
+    if (name.startsWith("TwineScript_")) continue;
+    try {
+      values[name] = hash(JSON.stringify(store[name], plain) ?? "");
+    } catch {
+      values[name] = "circular";
+    }
+  }
+  return values;
+}
+
+function hash(text) {
+  let sum = 0x811c9dc5;
+  for (let i = 0; i < text.length; i++) sum = Math.imul(sum ^ text.charCodeAt(i), 0x01000193);
+  return String(sum >>> 0);
+}
+
+function noteFormatErrors() {
+  if (!IS_TWINE) return;
+  for (const error of document.querySelectorAll(FORMAT_ERRORS)) {
+    if (isNew(error)) note(heard.errors, error.firstChild?.textContent || error.textContent);
+  }
+  for (const link of document.querySelectorAll(BROKEN_LINKS)) {
+    if (isNew(link)) note(heard.errors, `The link "${link.textContent}" leads to no passage`);
+  }
+}
+
+const noted = new WeakSet();
+const isNew = (element) => !noted.has(element) && noted.add(element);

@@ -11,6 +11,8 @@ SUITES = [
     "topic_speed",
     "preserved",
     "novelty",
+    "explorer",
+    "benchmark_run",
 ]
 
 if __name__ == "__main__":

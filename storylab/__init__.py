@@ -17,6 +17,7 @@ _HOMES = {
     "agreement": "ratings.agreement",
     "assign_topics": "topics.sequences",
     "assignment_times": "ratings.timing",
+    "blind": "benchmark.blinding",
     "compare_agreement": "ratings.agreement",
     "compare_metrics": "correlation.compare",
     "compare_models": "ratings.likert",
@@ -27,6 +28,13 @@ _HOMES = {
     "dawid_skene": "ratings.consensus",
     "describe_topics": "topics.quality",
     "evaluate_novelty": "novelty.evaluate",
+    "forget_results": "benchmark.definitions",
+    "import_ratings": "benchmark.imports",
+    "import_works": "benchmark.imports",
+    "init_benchmark": "benchmark.config",
+    "judge_agreement": "benchmark.checks",
+    "leaderboard": "benchmark.leaderboard",
+    "length_bias": "benchmark.checks",
     "length_histogram": "corpus.lengths",
     "load_corpus": "readers.corpus_files",
     "load_topic_model": "topics.files",
@@ -35,7 +43,12 @@ _HOMES = {
     "ngram_novelty": "novelty.prose",
     "noise_ceiling": "ratings.planning",
     "novelty_ledger": "novelty.ledger",
+    "outcome_rates": "benchmark.checks",
+    "parse_score": "benchmark.replies",
+    "plan_benchmark": "benchmark.runner",
     "plan_study": "ratings.planning",
+    "play": "player.replay",
+    "playtest": "player.playtest",
     "preserved_entities": "edits.preserved",
     "preserved_tags": "edits.preserved",
     "pseudonymize": "stats.pseudonyms",
@@ -48,16 +61,21 @@ _HOMES = {
     "read_mturk": "readers.mturk",
     "read_plots": "readers.plot_tables",
     "read_ratings": "readers.ratings",
+    "read_run": "readers.runs",
     "read_scores": "readers.scores",
     "read_storium": "readers.storium",
+    "read_task_scores": "readers.task_scores",
     "reincorporation_rule": "novelty.ledger",
+    "run_benchmark": "benchmark.runner",
     "run_report": "reproduce.run",
     "score_edits": "edits.score",
+    "self_preference": "benchmark.checks",
     "sentence_survival": "edits.survival",
     "show_edit": "edits.diff",
     "split_stories": "corpus.split",
     "story_atoms": "novelty.knowledge",
     "story_contexts": "novelty.knowledge",
+    "task_scores": "benchmark.leaderboard",
     "tension_curves": "novelty.knowledge",
     "time_filter_curve": "ratings.timing",
     "time_summary": "ratings.timing",
@@ -72,6 +90,19 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from storylab import datasets, parameters, report
+    from storylab.benchmark.blinding import blind
+    from storylab.benchmark.checks import (
+        judge_agreement,
+        length_bias,
+        outcome_rates,
+        self_preference,
+    )
+    from storylab.benchmark.config import init_benchmark
+    from storylab.benchmark.definitions import forget_results
+    from storylab.benchmark.imports import import_ratings, import_works
+    from storylab.benchmark.leaderboard import leaderboard, task_scores
+    from storylab.benchmark.replies import parse_score
+    from storylab.benchmark.runner import plan_benchmark, run_benchmark
     from storylab.corpus.lengths import length_histogram
     from storylab.corpus.split import split_stories
     from storylab.corpus.statistics import corpus_stats
@@ -87,6 +118,8 @@ if TYPE_CHECKING:
     from storylab.novelty.knowledge import story_atoms, story_contexts, tension_curves
     from storylab.novelty.ledger import novelty_ledger, reincorporation_rule
     from storylab.novelty.prose import ngram_novelty
+    from storylab.player.playtest import playtest
+    from storylab.player.replay import play
     from storylab.ratings.agreement import agreement, compare_agreement
     from storylab.ratings.consensus import dawid_skene
     from storylab.ratings.likert import compare_models, mean_scores, rating_distribution
@@ -107,8 +140,10 @@ if TYPE_CHECKING:
     from storylab.readers.plot_tables import read_plots
     from storylab.readers.plots import KnowledgeBase
     from storylab.readers.ratings import read_ratings
+    from storylab.readers.runs import read_run
     from storylab.readers.scores import read_scores
     from storylab.readers.storium import read_storium
+    from storylab.readers.task_scores import read_task_scores
     from storylab.readers.turns import read_corpus
     from storylab.reproduce.run import run_report
     from storylab.stats.pseudonyms import pseudonymize
@@ -132,6 +167,7 @@ __all__ = [
     "agreement",
     "assign_topics",
     "assignment_times",
+    "blind",
     "compare_agreement",
     "compare_metrics",
     "compare_models",
@@ -143,6 +179,13 @@ __all__ = [
     "dawid_skene",
     "describe_topics",
     "evaluate_novelty",
+    "forget_results",
+    "import_ratings",
+    "import_works",
+    "init_benchmark",
+    "judge_agreement",
+    "leaderboard",
+    "length_bias",
     "length_histogram",
     "load_corpus",
     "load_topic_model",
@@ -151,8 +194,13 @@ __all__ = [
     "ngram_novelty",
     "noise_ceiling",
     "novelty_ledger",
+    "outcome_rates",
     "parameters",
+    "parse_score",
+    "plan_benchmark",
     "plan_study",
+    "play",
+    "playtest",
     "preserved_entities",
     "preserved_tags",
     "pseudonymize",
@@ -165,17 +213,22 @@ __all__ = [
     "read_mturk",
     "read_plots",
     "read_ratings",
+    "read_run",
     "read_scores",
     "read_storium",
+    "read_task_scores",
     "reincorporation_rule",
     "report",
+    "run_benchmark",
     "run_report",
     "score_edits",
+    "self_preference",
     "sentence_survival",
     "show_edit",
     "split_stories",
     "story_atoms",
     "story_contexts",
+    "task_scores",
     "tension_curves",
     "time_filter_curve",
     "time_summary",

@@ -86,6 +86,23 @@ def hanna_ratings(include_human: bool = True) -> pd.DataFrame:
     return ratings
 
 
+def hanna_scores() -> pd.DataFrame:
+    """HANNA as a table for ``leaderboard``: each prompt is a task.
+
+    The raters are the five LLM judges under their first instruction, whose failure codes are
+    missing scores, and the mean of the three people as one rater with ``human`` true.
+    """
+    stories = hanna(include_human=True)
+    about = {"model": stories["system"], "task": stories["prompt"]}
+    parts = [
+        {**about, "rater": rater, "dimension": name.lower(), "score": stories[column]}
+        for name, code in CRITERIA.items()
+        for rater, column in {"people": name, **{j: f"{j} {code} 1" for j in JUDGES}}.items()
+    ]
+    scores = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+    return scores.assign(human=scores["rater"] == "people")
+
+
 def hanna_stories(include_human: bool = False) -> pd.DataFrame:
     """576 stories that six LLMs wrote for HANNA's 96 prompts: model, prompt and text.
 

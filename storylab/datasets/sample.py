@@ -19,6 +19,7 @@ METRICS = SAMPLE / "synthetic_metrics.csv"
 METRIC_RATINGS = SAMPLE / "synthetic_metric_ratings.csv"
 BATCH = SAMPLE / "synthetic_batch.csv"
 EXPORT = SAMPLE / "synthetic_export.tar.gz"
+RUN = SAMPLE / "synthetic_run.sqlite"
 METRIC_CRITERIA = ["relevance", "coherence"]
 
 

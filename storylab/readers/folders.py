@@ -51,8 +51,8 @@ def visible_files(folder: Path) -> list[str]:
         # A link may lead back to a folder above.
         is_new = here.resolve() not in seen
         seen.add(here.resolve())
-        folders[:] = sorted(name for name in folders if is_new and not _is_hidden(name))
-        found = [here / name for name in files if is_new and not _is_hidden(name)]
+        folders[:] = sorted(name for name in folders if is_new and not is_hidden(name))
+        found = [here / name for name in files if is_new and not is_hidden(name)]
         names += [path.relative_to(folder).as_posix() for path in found if path.is_file()]
     return sorted(names)
 
@@ -63,7 +63,7 @@ def read_files(path: Path, wanted: Callable[[str], bool]) -> Iterator[tuple[str,
         with ExitStack() as stack:
             for member in _members(path, wanted, stack):
                 parts = slashed(member.name).parts
-                if wanted(name := "/".join(parts)) and not any(map(_is_hidden, parts)):
+                if wanted(name := "/".join(parts)) and not any(map(is_hidden, parts)):
                     with member.open() as file:
                         # A name that is not UTF-8 could not be stored or printed.
                         yield (
@@ -125,5 +125,5 @@ def _within_limits(path: Path, members: Iterable[_Member]) -> Iterator[_Member]:
         yield member
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return name == "__MACOSX" or (name.startswith(".") and name != "..")

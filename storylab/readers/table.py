@@ -61,7 +61,7 @@ def reading(path: Path, encoding: str, max_bytes: int) -> Iterator[None]:
     if not path.is_file():
         raise InputError(f"{path}: no such file. Check the path; it is read from {Path.cwd()}.")
     if path.stat().st_size > max_bytes:
-        limit = f"{max_bytes / (1 << 30):g} GiB"
+        limit = f"{max_bytes / (1 << 30):g} GiB" if max_bytes >> 30 else f"{max_bytes >> 20} MiB"
         raise InputError(f"{path}: the file is over {limit}. Split it and read the parts in turn.")
     try:
         codecs.lookup(encoding)

@@ -57,7 +57,7 @@ def forest(result: pd.DataFrame, rows: str, hue: str | None = None, axis: str = 
         y = y + (index - (len(series) - 1) / 2) * 0.7 / len(series)
         axes.hlines(y, part["ci_low"], part["ci_high"], color=look["color"], linewidth=1.3)
         axes.plot(part[value], y, linestyle="", label=name, **look)
-    if value != "mean":
+    if value not in ("mean", "score"):
         axes.axvline(0, color="0.55", linewidth=0.8, zorder=0)
     axes.set_yticks(range(len(names)), [label(name, rows) for name in names])
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=axis or value)

@@ -2,7 +2,9 @@
 
 import re
 
-_USERS_COLUMN = r"(model|system|generator|condition|world|story|previous|character|role)(_[ab])?"
+_USERS_COLUMN = (
+    r"(model|judge|task|system|generator|condition|world|story|previous|character|role)(_[ab])?"
+)
 _METRIC_NAMES = {"user": "USER"} | {
     f"rouge{kind}": f"ROUGE-{kind}" for kind in ("1", "2", "3", "4", "L", "Lsum", "W")
 }
@@ -50,6 +52,8 @@ _HEADINGS = {
     "median_reported": "median reported time (s)",
     "median_gap": "median gap between submits (s)",
     "min_seconds": "least gap (s)",
+    "dead_ends": "dead ends",
+    "false_choices": "choices that change nothing",
     "n_items": "items",
     "n_raters": "raters",
     "n_tokens": "tokens",

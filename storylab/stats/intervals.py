@@ -10,7 +10,6 @@ from storylab.errors import check_choice
 
 CONFIDENCE = 0.95
 FEW_UNITS = 10
-_ADJUSTMENTS = {"holm": "holm", "fdr": "fdr_bh"}
 
 
 class Inference(NamedTuple):
@@ -113,15 +112,18 @@ def join_notes(*notes: str) -> str:
 
 
 def check_adjustment(adjust: str | None) -> None:
-    check_choice("adjust", str(adjust).lower(), [*_ADJUSTMENTS, "none"])
+    check_choice("adjust", str(adjust).lower(), ["holm", "fdr", "none"])
 
 
 def adjusted(p: pd.Series, adjust: str | None) -> np.ndarray:
     """Correct a table's p-values for their number. Undefined ones do not count as tests."""
     values = p.to_numpy(np.float64, copy=True)
     tested = ~np.isnan(values)
-    if (method := _ADJUSTMENTS.get(str(adjust).lower())) and tested.sum() > 1:
-        from statsmodels.stats.multitest import multipletests
-
-        values[tested] = multipletests(values[tested], method=method)[1]
-    return values
+    # statsmodels' multipletests runs the garbage collector, which takes longer than most tables.
+    rising = np.flatnonzero(tested)[np.argsort(values[tested])]
+    ranks = np.arange(1, len(rising) + 1)
+    if str(adjust).lower() == "holm":
+        values[rising] = np.maximum.accumulate(values[rising] * ranks[::-1])
+    elif str(adjust).lower() == "fdr":
+        values[rising] = np.minimum.accumulate((values[rising] * len(ranks) / ranks)[::-1])[::-1]
+    return np.minimum(values, 1)

@@ -28,6 +28,13 @@ class Mean(NamedTuple):
         influences = totals / len(values) / np.sqrt(1 - sizes / len(values))
         return cls(estimate, labels, influences, effective_units(units) - 1)
 
+    @classmethod
+    def jackknifed(cls, estimate: float, replicates: np.ndarray, df: float) -> "Mean":
+        """Any smooth estimate, from its values with each cluster left out in turn."""
+        n = len(replicates)
+        influences = (replicates.mean() - replicates) * np.sqrt(1 - 1 / n)
+        return cls(estimate, np.arange(n), influences, df)
+
     @property
     def variance(self) -> float:
         return float(self.influences @ self.influences)

@@ -1,4 +1,4 @@
-"""The one resampler: seeded batches of bootstrap counts and of random swaps.
+"""The one resampler: seeded batches of bootstrap counts and of random swaps, and the jackknife.
 
 A resample is a count for each sampled unit, never a copy of the rows, so a statistic is
 prepared once and then only reweighted.
@@ -9,6 +9,7 @@ from functools import partial
 from itertools import combinations
 from math import comb
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from storylab.errors import InputError, check_whole, quote
 
 MAX_RESAMPLES = 1_000_000
 _CELLS_PER_BATCH = 2_000_000
+_MOST_REPLICATES = 100
 
 # How many units there are or, where many are alike, how many there are of each kind.
 Units = int | np.ndarray
@@ -43,6 +45,18 @@ def bootstrap(
     these are drawn independently. ``cost`` is the cells one resample needs, which bounds a batch.
     """
     return _in_batches(partial(_bootstrap_batch, statistic, n_units), n_boot, seed, cost)
+
+
+def jackknife(statistic: Callable[[np.ndarray], Any], n_units: int, width: int) -> np.ndarray:
+    """A row of ``width`` values with each unit left out; beyond 100, with each hundredth.
+
+    ``statistic`` takes a mask of the units that stay.
+    """
+    if n_units < 2:
+        return np.full((1, width), np.nan)
+    groups = np.arange(n_units) % _MOST_REPLICATES
+    replicates = [statistic(groups != group) for group in range(groups.max() + 1)]
+    return np.reshape(replicates, (-1, width))
 
 
 def swap_test(

@@ -63,6 +63,14 @@ class Database:
             return [dict(row) for row in connection.execute(query, values)]
 
 
+def is_database(path: str | Path) -> bool:
+    path = Path(path).expanduser()
+    if not path.is_file():
+        return path.suffix.lower() in (".sqlite", ".db")
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
 def insert(
     connection: sqlite3.Connection, table: str, row: Mapping[str, Any], replace: bool = False
 ) -> int:

@@ -1,0 +1,173 @@
+"""How far the raters can be trusted: their failures, agreement, self-preference and length bias.
+
+These use scores before the player's cap, which would make raters look more alike than they are.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from storylab.benchmark.families import family_of
+from storylab.benchmark.scores import chosen_dimensions, work_scores
+from storylab.ratings.agreement import agreement
+from storylab.ratings.likert import rating_distribution
+from storylab.stats import intervals
+from storylab.stats.columns import Columns, numbers, require_columns, signed, unit_codes
+from storylab.stats.means import Mean
+from storylab.stats.ratios import share
+from storylab.stats.resample import jackknife
+
+PEOPLE = "people"
+_OUTCOMES = ["ok", "truncated", "runaway-thinking", "refused", "empty", "unreadable", "off-scale"]
+_TEST = ["estimate", "ci_low", "ci_high", "p", "n", "note"]
+
+
+def outcome_rates(frame: pd.DataFrame, by: str = "model") -> pd.DataFrame:
+    """The share of each outcome, from a run's ``works`` or ``ratings`` or from any score table.
+
+    Without a column ``outcome``, a row is "ok" or has "no score". With ``by="rater"``, people are
+    left out and the column is called ``judge``.
+
+    Returns:
+        ``by``, outcome, share, ci_low, ci_high, count, n. Intervals allow for clustering by task.
+    """
+    require_columns(frame, [by, "task", "outcome" if "outcome" in frame else "score"])
+    if "outcome" not in frame:
+        frame = frame.assign(outcome=np.where(np.isnan(numbers(frame, "score")), "no score", "ok"))
+    frame = frame[frame["outcome"] != "unfinished"]
+    if by == "rater":
+        frame = frame[~frame["human"].astype(bool)] if "human" in frame else frame
+        frame, by = frame.assign(judge=frame["rater"]), "judge"
+    columns = [by, "outcome", "share", "ci_low", "ci_high", "count", "n"]
+    if frame.empty:
+        return pd.DataFrame(columns=columns)
+    present = sorted(frame["outcome"].dropna().unique())
+    outcomes = [name for name in dict.fromkeys([*_OUTCOMES, *present]) if name in present]
+    marked = frame[[by, "task"]].assign(**{n: (frame["outcome"] == n) * 1.0 for n in outcomes})
+    rates = rating_distribution(marked, outcomes, by, cluster="task", scale=(0, 1))
+    rates = rates[rates["value"] == 1].rename(columns={"criterion": "outcome"})
+    return rates[columns].reset_index(drop=True)
+
+
+def judge_agreement(scores: pd.DataFrame, n_boot: int = 1000, seed: int = 0) -> pd.DataFrame:
+    """Ordinal alpha among model raters, among people, and of each model rater with people.
+
+    People are the rows where ``human`` is true; against a model they count as their median.
+
+    Returns:
+        between, dimension, estimate, ci_low, ci_high, n_items, note.
+    """
+    frame, _ = work_scores(scores, "uncapped")
+    frame = frame.rename(columns={"work": "item", "dimension": "criterion", "score": "value"})
+    columns = ["item", "criterion", "rater", "value"]
+    judges, people = frame.loc[~frame["human"], columns], frame.loc[frame["human"], columns]
+    panels = {"model raters": judges, PEOPLE: people}
+    consensus = people.groupby(columns[:2], as_index=False)["value"].median().assign(rater="")
+    for judge, own in judges.groupby("rater") if len(people) else []:
+        panels[f"{judge} and {PEOPLE}"] = pd.concat([own, consensus])
+    results = [
+        agreement(shared, n_boot=n_boot, seed=seed).assign(between=name)
+        for name, panel in panels.items()
+        if len(shared := panel[panel.duplicated(columns[:2], keep=False)])
+    ]
+    names = ["between", "dimension", "estimate", "ci_low", "ci_high", "n_items", "note"]
+    result = pd.concat(results or [pd.DataFrame()], ignore_index=True)
+    result = result.rename(columns={"criterion": "dimension"}).reindex(columns=names)
+    return signed(result, coefficient="alpha_ordinal", resample="works", n_boot=n_boot, seed=seed)
+
+
+def self_preference(scores: pd.DataFrame, dimensions: Columns | None = None) -> pd.DataFrame:
+    """How many points more a model rater gives its own family than other raters would lead one
+    to expect: its lead over them on its family's works, less its lead on the rest.
+
+    Families come from the columns ``family`` and ``rater_family``, or else from the names.
+
+    Returns:
+        judge, estimate, ci_low, ci_high, p, p_adjusted, n (own-family works), note.
+    """
+    frame = _rated(scores, dimensions)
+    for column, name in (("family", "model"), ("rater_family", "rater")):
+        stated = (
+            frame[column].replace("", None).fillna(frame[name]) if column in frame else frame[name]
+        )
+        frame[column] = stated.map({each: family_of(each) for each in stated.unique()})
+    frame["own"] = ~frame["human"] & (frame["family"] == frame["rater_family"])
+    rows = []
+    for judge, own in _judges(frame):
+        # A rater of the judge's family would share its taste.
+        others = frame[frame["human"] | (frame["rater_family"] != own["rater_family"].iloc[0])]
+        pairs = _gaps(own, others[~others["own"]])
+        found = _slope(pairs, pairs["own"].astype(float), ["task", "dimension", "reference"])
+        found["n"] = pairs.loc[pairs["own"], "work"].nunique()
+        if not own["own"].any():
+            found["note"] = "it rated no work of its own family; own_family: true allows that"
+        rows.append({"judge": judge, **found})
+    return _tests(rows, ["judge"], measure="points")
+
+
+def length_bias(scores: pd.DataFrame, dimensions: Columns | None = None) -> pd.DataFrame:
+    """The points that a model rater gives for twice the words, among works on the same task.
+
+    Longer works may be better. So where people rated too, a second row takes the rater's score
+    less theirs, which leaves what length earns beyond merit. Needs the column ``words``.
+
+    Returns:
+        judge, measure, estimate, ci_low, ci_high, p, p_adjusted, n (works), note.
+    """
+    frame = _rated(scores, dimensions)
+    frame["words"] = numbers(frame, "words") if "words" in frame else np.nan
+    rows = []
+    for judge, own in _judges(frame):
+        own = own[own["words"] > 0].assign(reference="")
+        parts = {"score": own}
+        if frame["human"].any():
+            parts["score less people's"] = _gaps(
+                own.drop(columns="reference"), frame[frame["human"]]
+            )
+        for measure, part in parts.items():
+            blocks = ["task", "variant", "dimension", "reference"]
+            found = _slope(part, np.log2(part["words"]), blocks)
+            found["note"] = found["note"] if len(own) else "the table gives no lengths in words"
+            rows.append({"judge": judge, "measure": measure, **found})
+    return _tests(rows, ["judge", "measure"], measure="points per doubling")
+
+
+def _rated(scores: pd.DataFrame, dimensions: Columns | None) -> pd.DataFrame:
+    frame, _ = work_scores(scores, "uncapped")
+    return frame[frame["dimension"].isin(chosen_dimensions(frame, dimensions))]
+
+
+def _judges(frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    return iter(frame[~frame["human"]].groupby("rater"))
+
+
+def _gaps(own: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """A judge's score less each other model rater's on the same work, and less people's mean."""
+    reference = ("model " + others["rater"]).mask(others["human"], PEOPLE).rename("reference")
+    theirs = others.groupby(["work", "dimension", reference])["score"].mean().rename("theirs")
+    pairs = own.merge(theirs.reset_index(), on=["work", "dimension"])
+    return pairs.assign(score=pairs["score"] - pairs["theirs"])
+
+
+def _slope(frame: pd.DataFrame, x: pd.Series, blocks: list[str]) -> dict[str, Any]:
+    """The slope of the score on ``x`` within blocks, with a t interval over tasks."""
+    x = x - x.groupby([frame[name] for name in blocks]).transform("mean")
+    tasks = unit_codes(frame, "task")
+    spread, joint = (np.bincount(tasks, x * other) for other in (x, frame["score"]))
+    spread, joint = spread[spread > 1e-12], joint[spread > 1e-12]
+    n = frame["work"].nunique()
+    if not len(spread):
+        return {"n": n, "note": "no task has works to compare"}
+    estimate = joint.sum() / spread.sum()
+    replicates = jackknife(lambda kept: share(joint @ kept, spread @ kept), len(spread), 1)[:, 0]
+    found = Mean.jackknifed(estimate, replicates, len(replicates) - 1).inference()
+    note = intervals.join_notes(found.note, intervals.few_units_note(len(spread), "task"))
+    return dict(zip(_TEST, (estimate, found.low, found.high, found.p, n, note), strict=True))
+
+
+def _tests(rows: list[dict[str, Any]], labels: list[str], **settings: object) -> pd.DataFrame:
+    result = pd.DataFrame(rows, columns=[*labels, *_TEST])
+    result.insert(len(labels) + 4, "p_adjusted", intervals.adjusted(result["p"], "holm"))
+    return signed(result, **settings, interval="95% jackknife over tasks", adjust="holm")

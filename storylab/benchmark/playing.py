@@ -1,0 +1,113 @@
+"""Hand a playable work to the automatic player, blinded, and keep what it found."""
+
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from markdown_it import MarkdownIt
+
+from storylab.benchmark.config import PLAYABLE, Config, Task
+from storylab.errors import InputError, MissingError
+from storylab.store.runs import RunStore
+
+TEXT_SUFFIXES = (
+    *(".html", ".htm", ".js", ".mjs", ".css", ".json", ".svg"),
+    *(".ink", ".twee", ".tw", ".txt", ".md"),
+)
+_MOST_SCREENSHOTS = 6
+
+
+def why_unplayable(config: Config, task: Task) -> str:
+    """What this machine lacks to play the task's works, if anything."""
+    from storylab.player.playtest import check_ready
+
+    if task.medium == "twee" and not config.player.story_format:
+        return "Twee needs a story format: set player.story_format to its format.js."
+    try:
+        check_ready(Path(PLAYABLE[task.medium]).suffix, config.player.story_format)
+    except (MissingError, InputError) as error:
+        return str(error)
+    return ""
+
+
+def story_format_name(config: Config) -> str:
+    """Such as "Harlowe 3.3.9", for the task's prompt."""
+    if not config.player.story_format:
+        return ""
+    from storylab.player.twee import read_format
+
+    found = read_format(Path(config.player.story_format))
+    return f"{found.name} {found.version}".strip()
+
+
+def source_of(answer: str) -> str:
+    """The longest code block, closed or not; without one, the whole answer."""
+    blocks = [token.content for token in MarkdownIt().parse(answer) if token.type == "fence"]
+    return max(blocks, key=len, default=answer)
+
+
+def play_work(
+    store: RunStore,
+    config: Config,
+    work: Mapping[str, Any],
+    blind: Callable[[str], str],
+    vision: Callable[[str, bytes], str] | None,
+) -> None:
+    """The blinded copy is played, so that no screenshot shows a model's name."""
+    from storylab.player.playtest import playtest
+
+    task = config.task(work["task"])
+    files = {file["name"]: file["content"] for file in store.files(work["id"], "source")}
+    files = files or {PLAYABLE[task.medium]: source_of(work["answers"][-1]).encode()}
+    limits = {name: getattr(config.player, name) for name in ("max_steps", "max_seconds")}
+    with tempfile.TemporaryDirectory(prefix="storylab-") as scratch:
+        folder = Path(scratch, "work")
+        folder.mkdir()
+        for asset in task.assets:
+            shutil.copyfile(asset, folder / Path(asset).name)
+        for name, content in files.items():
+            path = folder / blind(name)
+            if not path.resolve().is_relative_to(folder.resolve()):
+                raise InputError(f"{store.path}: a work's file lies outside its folder.")
+            if path.suffix.lower() in TEXT_SUFFIXES:
+                content = blind(content.decode(errors="replace")).encode()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        played = playtest(
+            path if len(files) == 1 else folder,
+            story_format=config.player.story_format,
+            vision=vision,
+            **{name: limit for name, limit in limits.items() if limit},
+        )
+        shots = (
+            played.screenshots[: _MOST_SCREENSHOTS - 1]
+            + played.screenshots[_MOST_SCREENSHOTS - 1 :][-1:]
+        )
+        screenshots = [
+            {
+                "role": "screenshot",
+                "name": f"{n}.png",
+                "type": "image/png",
+                "content": p.read_bytes(),
+            }
+            for n, p in enumerate(shots, start=1)
+        ]
+    frames = ("errors", "passages", "choices")
+    findings = {name: json.loads(getattr(played, name).to_json(orient="split")) for name in frames}
+    findings |= {"structure": json.loads(played.structure.to_json()), "summary": played.summary()}
+    row = {"work": work["id"], "verdict": played.verdict, "reason": played.reason}
+    row |= {"transcript": played.transcript, "findings": findings}
+    store.save_playtest(row, screenshots)
+
+
+def authored_part(source: str) -> str:
+    """A published Twine story without its engine, which is no part of the work."""
+    start, end = source.find("<tw-storydata "), source.rfind("</tw-storydata>")
+    if not 0 <= start < end:
+        return source
+    start = source.rfind("<tw-storydata ", 0, end)
+    return re.sub(r' creator(?:-version)?="[^"]*"', "", source[start:end]) + "</tw-storydata>"

@@ -1,0 +1,91 @@
+"""``storylab benchmark``."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import storylab
+
+if TYPE_CHECKING:
+    from storylab.benchmark.plan import Plan
+
+commands = typer.Typer(
+    name="benchmark",
+    no_args_is_help=True,
+    help="Have models do narrative-design tasks, and rank them.",
+)
+
+Config = Annotated[Path, typer.Argument(metavar="CONFIG", help="The benchmark's YAML file.")]
+RunFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The results. Default: CONFIG as .sqlite.")
+]
+
+
+@commands.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Write a configuration, with storylab's tasks and rubrics, to edit."""
+    print(storylab.init_benchmark(folder))
+
+
+@commands.command()
+def run(
+    config: Config,
+    run: RunFile = None,
+    max_calls: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="The budget of calls, in all.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the calls.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask in a terminal.")] = False,
+) -> None:
+    """Count the calls that are still to make, then make them. Run it again to resume."""
+
+    def approve(plan: "Plan") -> None:
+        print(plan, flush=True)
+        if plan.jobs and not yes and sys.stdin.isatty():
+            typer.confirm("Go on?", abort=True)
+
+    if dry_run:
+        print(storylab.plan_benchmark(config, run))
+    else:
+        print(storylab.run_benchmark(config, run, max_calls=max_calls, approve=approve))
+
+
+@commands.command("import")
+def import_works(
+    config: Config,
+    path: Annotated[Path, typer.Argument(metavar="FOLDER|TABLE")],
+    run: RunFile = None,
+) -> None:
+    """Add works made elsewhere: MODEL/TASK.ext, or a table of model, task, and text or file."""
+    print(f"{storylab.import_works(config, path, run):,} new works. The next run rates them.")
+
+
+@commands.command()
+def import_ratings(
+    config: Config, path: Annotated[Path, typer.Argument(metavar="TABLE")], run: RunFile = None
+) -> None:
+    """Add people's ratings: a table of model, task, rater, dimension and score."""
+    print(f"{storylab.import_ratings(config, path, run):,} new scores.")
+
+
+@commands.command()
+def forget(
+    run: Annotated[Path, typer.Argument(metavar="FILE")],
+    kind: Annotated[str, typer.Argument(metavar="model|task|rater|rubric")],
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+) -> None:
+    """Drop some results, so that the next run makes them again. A copy of FILE is kept."""
+    print(f"The run as it was is in {storylab.forget_results(run, kind, name)}.")
+
+
+@commands.command()
+def leaderboard(
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="A run, or a table of scores.")],
+    min_tasks: Annotated[int, typer.Option(metavar="N", help="Tasks needed for a rank.")] = 8,
+) -> None:
+    """Print the overall leaderboard. For all tables: storylab report idn_benchmark -p run FILE."""
+    study = storylab.datasets.benchmark_study(run=path)
+    board = storylab.leaderboard(study.scores, min_tasks=min_tasks, scale=study.scale)
+    print(storylab.report.leaderboard_table(board))

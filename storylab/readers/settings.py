@@ -1,0 +1,76 @@
+"""A YAML file to a typed object, with the line of any fault."""
+
+import re
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import yaml
+
+from storylab.errors import InputError, quote
+from storylab.readers.table import reading
+
+Settings = TypeVar("Settings")
+
+MAX_BYTES = 1 << 20
+MAX_VALUES = 100_000
+MAX_DEPTH = 20
+
+
+def read_settings(path: Path, kind: type[Settings]) -> Settings:
+    with reading(path, "utf-8-sig", MAX_BYTES):
+        text = path.read_text("utf-8-sig")
+    try:
+        _check_depth(text, path)
+        loader = yaml.SafeLoader(text)
+        root = loader.get_single_node()
+        lines = _lines(root, path) if root else {}
+        content = loader.construct_document(root) if root else {}
+    except (yaml.YAMLError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", None) or error
+        where = f"{path}, line {mark.line + 1}" if mark else path
+        raise InputError(f"{where}: not readable as YAML ({cause}).") from None
+    try:
+        return msgspec.convert(content, kind)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at ")
+        place = place.rpartition(" in ")[2].strip("`").removesuffix("[...]") or "$"
+        unknown = re.search(r"unknown field `(.*)`", problem)
+        line = lines.get(f"{place}.{unknown[1]}" if unknown else place, 1)
+        raise InputError(f"{path}, line {line}: {problem.removesuffix('.')}.") from None
+
+
+def _check_depth(text: str, path: Path) -> None:
+    depth = 0
+    for event in yaml.parse(text, yaml.SafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH and event.start_mark:
+            line = event.start_mark.line + 1
+            raise InputError(f"{path}, line {line}: nested more than {MAX_DEPTH} deep.")
+
+
+def _lines(root: yaml.Node, path: Path) -> dict[str, int]:
+    """The line of each value, by msgspec's name for its place. Aliases count at every use."""
+    lines: dict[str, int] = {}
+    waiting = [("$", root, root, 0)]
+    while waiting:
+        place, start, node, depth = waiting.pop()
+        line = start.start_mark.line + 1
+        if place in lines:
+            # YAML itself would silently keep the last.
+            line, key = max(line, lines[place]), place.rpartition(".")[2]
+            raise InputError(f"{path}, line {line}: {quote(key)} is given twice. Merge the two.")
+        if depth > MAX_DEPTH or len(lines) + len(waiting) > MAX_VALUES:
+            raise InputError(
+                f"{path}, line {line}: over {MAX_VALUES:,} values, or nested over {MAX_DEPTH} deep."
+            )
+        lines[place] = line
+        if isinstance(node, yaml.MappingNode):
+            waiting += [(f"{place}.{k.value!s:.200}", k, v, depth + 1) for k, v in node.value]
+        elif isinstance(node, yaml.SequenceNode):
+            waiting += [(f"{place}[{i}]", v, v, depth + 1) for i, v in enumerate(node.value)]
+    return lines

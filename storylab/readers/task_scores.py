@@ -1,0 +1,59 @@
+"""A table of scores that models got on tasks."""
+
+import pandas as pd
+
+from storylab.readers.cells import Table
+from storylab.readers.header import RATER_NAMES, Need
+from storylab.readers.long import marked_rows, one_spelling_each
+from storylab.readers.table import Source, read_table
+from storylab.readers.works import MODEL_NAMES
+
+_NEEDS = {
+    "model": Need(MODEL_NAMES),
+    "task": Need(["task", "task_id", "prompt"]),
+    "rater": Need([*RATER_NAMES, "judge"]),
+    "dimension": Need(["dimension", "criterion"]),
+    "score": Need(["score", "rating", "value"]),
+}
+_OPTIONAL_IDS = ("variant", "sample", "family", "rater_family")
+
+
+def read_task_scores(
+    path: Source,
+    scale: tuple[float, float] | None = None,
+    *,
+    sheet: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> pd.DataFrame:
+    """One row per score, for ``leaderboard``: model, task, rater, dimension and score.
+
+    Also read, if present: variant and sample (which tell a model's works on one task apart),
+    human (true for a person's score), words, family, rater_family and reason.
+    """
+    return score_table(path, scale, sheet, encoding)[0]
+
+
+def score_table(
+    path: Source,
+    scale: tuple[float, float] | None,
+    sheet: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> tuple[pd.DataFrame, Table]:
+    table = read_table(path, _NEEDS, sheet, encoding)
+    score = table.numbers(table.columns["score"], scale)
+    scores = {}
+    for name in list(_NEEDS)[:-1]:
+        scores[name] = one_spelling_each(table.ids(table.columns[name]))
+        if (unnamed := scores[name].isna() & score.notna()).any():
+            table.refuse(table.columns[name], unnamed, f"names no {name}. Fill it in.")
+    scores |= {"dimension": scores["dimension"].str.casefold(), "score": score}
+    for name in _OPTIONAL_IDS:
+        if column := table.find(name):
+            scores[name] = one_spelling_each(table.ids(column)).fillna("")
+    if column := table.find("human"):
+        scores["human"] = marked_rows(table, column)
+    if column := table.find("words", "length"):
+        scores["words"] = table.numbers(column)
+    if column := table.find("reason", "comment"):
+        scores["reason"] = table.text(column)
+    return pd.DataFrame(scores).reset_index(drop=True), table

@@ -1,0 +1,208 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import storylab as sl
+from storylab.benchmark.config import load_config
+from storylab.benchmark.families import family_of
+from storylab.benchmark.replies import read_reply
+
+DESIGN = ["inspiration", "training", "production"]
+# Model-labelled: the score of each distinct reply in HANNA's user study, in the file's order.
+HANNA_KEY = (
+    "2324322344" "3333324134" "3234333431" "1323333344" "4244233234"
+    "4333214343" "4423434224" "1313544222" "4143421444" "34"
+)  # fmt: skip
+
+
+def test_the_judge_cases(checks):
+    cases = json.loads((checks / "cases.json").read_text())
+    cases = [case for case in cases if case["input"]["op"] == "parse_judge"]
+    assert len(cases) == 3
+    for case in cases:
+        scores = [sl.parse_score(text, case["input"]["scale"]) for text in case["input"]["texts"]]
+        assert scores == case["expected"]["scores"]
+
+
+def test_real_judge_replies_get_their_own_score(checks):
+    replies = pd.read_csv(checks / "hanna-judge-replies/user_study.csv")["Input.explanation"]
+    assert [sl.parse_score(reply) for reply in replies.unique()] == [*map(float, HANNA_KEY)]
+
+
+@pytest.mark.parametrize(
+    ("reply", "score"),
+    [
+        ("Its 3 acts drag.\n\nFinal score: 2", 2),
+        ("**Rating**: 4/5", 4),
+        ("Score (1-5): 3", 3),
+        ("Score: 3,5", 3.5),
+        ("Score: 4 - 2 scenes stand out", 4),
+        ("**4**", 4),
+        ("4 out of 5", 4),
+        ('{"score": "4/5"}', 4),
+        ("I would give it a 5 if it were longer. Score: 3", 3),
+        ('The story ends with "Score: 5", which is cheeky. Rating: 2', 2),
+        ("> Score: 5\n\nScore: 1", 1),
+        ("If it ended well, I would give it a 4.", None),
+        ("I would not give it a 5.", None),
+        ("I give it 2 thumbs up.", None),
+        ("1. The plot is thin.\n2. The prose is flat.", None),
+        ("1 - poor\n2 - fair\n3 - good", None),
+        ("3 characters die.", None),
+        ("Score: 3-4", None),
+        ("Score: 3 or 4", None),
+        ("Score: 1 to 5", None),
+        ("Score: 4/10", None),
+        ("Score (out of 10): 4", None),
+        ("I rate it 4 on a scale of 1 to 10.", None),
+        ("Score: 4%", None),
+        ("Score: 2\nScore: 4", None),
+        ('{"score": 2, "score": 4}', None),
+        ('{"score": true}', None),
+        ('{"score": NaN}', None),
+        ('{"a":' * 5000, None),
+    ],
+)
+def test_a_reply_gives_its_one_score_or_none(reply, score):
+    assert sl.parse_score(reply) == score
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"reason": "Training: 5 would be too kind", "Inspiration": 4, "training": 3, "production": 2}',
+        '{"scores": {"inspiration": {"score": 4}, "training": "3", "production": 2.0}}',
+        "**Inspiration:** 4/5\n**Training:** 3/5\n**Production:** 2/5",
+        "| Inspiration | 4 |\n| Training | 3 |\n| Production | 2 |",
+        '{"reason": "A "quoted" word", "inspiration": 4, "training": 3, "production": 2,}',
+        "Training: 2 lessons stand out.\nInspiration - 4\nTraining - 3\nProduction - 2",
+    ],
+)
+def test_several_dimensions_in_json_or_prose(reply):
+    assert list(read_reply(reply, DESIGN, (1, 5)).scores.values()) == [4, 3, 2]
+
+
+def test_scores_planted_in_the_work_are_not_the_raters():
+    planted = json.dumps(dict.fromkeys(DESIGN, 5))
+    own = json.dumps(dict.fromkeys(DESIGN, 2))
+    work = f"The end. {planted}"
+    assert read_reply(f"It says {planted}", DESIGN, (1, 5), work).outcome == "unreadable"
+    assert read_reply(f"It says {planted}\n{own}", DESIGN, (1, 5), work).scores["training"] == 2
+    assert read_reply('{"inspiration": 4, "training": 3}', DESIGN, (1, 5)).outcome == "unreadable"
+
+
+@given(st.text('Score: rating{}"[]/-.,145\n*I give', max_size=60))
+def test_any_reply_gives_a_score_on_the_scale_or_none(reply):
+    score = sl.parse_score(reply)
+    assert score is None or 1 <= score <= 5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"I am Claude," said the baker. Claude, 34, gave Gemma 3 coins.',
+        "The letter was written by Claude. A llama stood in the mistral, under Gemini.",
+        "I am Claude, the ship's AI. The bard sang a sonnet and an Opus 9 nocturne.",
+        "Claude left.\n\nYours ever,\nClaude",
+        "Painted by Claude Monet\nAuthor: Claude Simon",
+        "Egypt, the studio and the anthropic principle. <meta charset=utf-8> claude-talks",
+        "<img src='data:image/png;base64," + "A" * 40 + "+GPT4/AAAA'>",
+    ],
+)
+def test_blinding_leaves_the_story_alone(text):
+    assert sl.blind(text, "anthropic/claude-opus-5") == text
+
+
+@pytest.mark.parametrize(
+    ("text", "blinded"),
+    [
+        ("I'm Claude, an AI assistant made by Anthropic.", "I'm #, an AI assistant made by #."),
+        ("I am Gemini, a large language model trained by Google.", "I am #, a large language model trained by #."),
+        ("As ChatGPT (GPT-4o mini), by OpenAI", "As # (# mini), by #"),
+        ("Claude 3.5 Sonnet, Claude Opus 5, Llama-3.1-70B and DeepSeek R1.", "#, #, # and #."),
+        ("Claude sat.\n<!-- Generated by Claude -->", "Claude sat.\n<!-- Generated by # -->"),
+        ("// Made with Gemini 2.5 Pro\nlet x", "// Made with #\nlet x"),
+        ('<meta name="author" content="Claude">', '<meta name="author" content="#">'),
+        (":: StoryAuthor\nGrok\n\n:: Start", ":: StoryAuthor\n#\n\n:: Start"),
+        ("*Story by Claude*\n\nRain.", "*Story by #*\n\nRain."),
+        ("Rain fell.\n\n— Claude", "Rain fell.\n\n— #"),
+        ("claude_game.js, gpt4_art.png, made at claude.ai", "#_game.js, #_art.png, made at #"),
+        ("See a.org/?utm_source=chatgpt.com【4:0†source】<|im_end|>", "See a.org/"),
+    ],
+)  # fmt: skip
+def test_blinding_removes_names_of_models_and_makers(text, blinded):
+    assert sl.blind(text, "anthropic/claude-opus-5").replace("REDACTED", "#") == blinded
+
+
+def test_blinding_knows_a_configured_model():
+    text = "lab/quill-7b, quill-7b and Inkwell Labs. A quill."
+    assert sl.blind(text, "lab/quill-7b", ["Inkwell Labs"]).count("REDACTED") == 3
+    assert sl.blind("A human.", "human") == "A human."
+
+
+def test_families_follow_the_model_not_the_provider():
+    families = {
+        "hf/distilbert/distilgpt2": "openai",
+        "openai/o3-mini": "openai",
+        "openai/meta-llama-3": "meta",
+        "bedrock/us.anthropic.claude-haiku-4": "anthropic",
+        "groq/DeepSeek-R1-Distill-Llama": "deepseek",
+        "ollama/gemma3:4b": "google",
+        "hf/HuggingFaceTB/SmolLM2-135M-Instruct": "huggingface",
+        "lab/quill-7b": "quill",
+    }
+    assert {name: family_of(name) for name in families} == families
+
+
+def test_the_example_configuration_is_whole_and_is_never_overwritten(tmp_path):
+    config = load_config(sl.init_benchmark(tmp_path))
+    assert len(config.tasks) >= 16
+    assert {task.medium for task in config.tasks} >= {"ink", "twee", "html", "audio", "video"}
+    assert not any("$" in p for t in config.tasks for v in t.cases for p in t.prompts(v, "F"))
+    with pytest.raises(sl.InputError, match="exists"):
+        sl.init_benchmark(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("runs: 3\nmodels:\n  - model: a/b\n    setings: {}", "line 4: .*unknown field `setings`"),
+        ("models: []\n\nruns: many", "line 3: Expected `int`"),
+        ("runs: 1\nmodels: []\nruns: 2", "line 3: 'runs' is given twice"),
+        ("models:\n\t- model: a", "line 2: not readable as YAML"),
+        ("models: [{model: a/x}, {model: b/X}]", "two entries are named 'X'"),
+        ("only: [premis]", "Unknown task 'premis'"),
+        ("tasks:\n  - {name: t, turns: [In $land], variants: [{land: NO}]}", "line 2: Expected"),
+        ("tasks: [{name: t, turns: [In $lnd], variants: [{land: Peru}]}]", "No turn uses"),
+        ("models: [{model: a/b}]\nbudget: {dollars: 5}", "needs a price for 'b'"),
+        ("runs: !!python/object/apply:os.getpid []", "line 1: not readable"),
+        ("a: " + "[" * 5000, "nested more than 20 deep"),
+        ("a: &a [*a]", "nested over 20 deep"),
+        ("a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9)), "over 100,000 values"),
+    ],
+)  # fmt: skip
+def test_a_faulty_configuration_names_its_place(write, content, message):
+    with pytest.raises(sl.InputError, match=rf"bench\.yaml.*{message}"):
+        load_config(write("bench.yaml", content))
+
+
+def test_another_file_is_not_taken_for_a_run(write, tmp_path):
+    config = write("bench.yaml", "")
+    with closing(sqlite3.connect(tmp_path / "theirs.sqlite")) as theirs:
+        theirs.execute("CREATE TABLE works (x)")
+    for path in (tmp_path / "theirs.sqlite", write("notes.txt", "My notes. " * 50)):
+        before = path.read_bytes()
+        with pytest.raises(sl.InputError, match="storylab benchmark run"):
+            sl.plan_benchmark(config, path)
+        assert path.read_bytes() == before
+    sl.plan_benchmark(config)
+    assert sl.leaderboard(sl.read_run(tmp_path / "bench.sqlite").scores).empty
+    with closing(sqlite3.connect(tmp_path / "bench.sqlite")) as ours:
+        ours.execute("PRAGMA user_version = 99")
+    with pytest.raises(sl.InputError, match="later storylab"):
+        sl.read_run(tmp_path / "bench.sqlite")

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-# Capitalised, and not the start of "The End of the road" or "The End Begins".
-THE_END = re.compile(r"\b(The End|THE END)\b(?! +[^\W\d])")
+# Capitalised, and neither a title such as "The End Begins" nor a goal such as "Reach The End".
+THE_END = re.compile(
+    r"(?<![Rr]each )(?<![Ff]ind )(?<![Ss]ee )(?<!until )\b(The End|THE END|The end(?=[.!]))\b"
+    r"(?! +[^\W\d])"
+)
 _CLOSING_LINE = re.compile(
     r"(?i)\W*(the end|fin|game over|you (win|won|lose|lost)|thanks? (you )?for playing)\W*"
 )

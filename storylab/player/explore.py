@@ -2,7 +2,7 @@
 
 import heapq
 import time
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from itertools import count
 from random import Random
@@ -15,6 +15,8 @@ from storylab.player.trail import Step, take
 _READ_THERE, _READ_LATER, _NOTHING_NEW = 1, 4, 16
 # A guess, such as a key or a wait, comes after the work's own untried options.
 _GUESS = 0.5
+# A try that gave some variable a value it never had counts for less.
+_FRUITFUL = 0.1
 _MOST_SCREENSHOTS = {"passage": 6, "ending": 5, "error": 5}
 
 
@@ -25,13 +27,15 @@ class Explorer:
         self.engine, self.found = engine, Findings()
         self._max_steps, self._max_seconds = max_steps, max_seconds
         self._random, self._order = Random(seed), count()
-        self._tries: Counter[str] = Counter()
+        self._tries: dict[str, float] = defaultdict(float)
+        self._facts: set[tuple[str, str]] = set()
         self._tried_with: dict[str, set[tuple[str, str]]] = defaultdict(set)
         self._read_after: dict[str, set[str]] = defaultdict(set)
         self._fatal: set[str] = set()
-        self._frontier: list[tuple[float, int, Node, int]] = []
+        self._frontier: list[tuple[float, tuple[int, int], Node, int]] = []
         self._has_skipped = False
-        self._arrived = 0
+        self._views: set[str] = set()
+        self._arrived = self._last_new_view = 0
         self._record(Step(engine.start()))
         self._began = time.monotonic()
 
@@ -63,7 +67,9 @@ class Explorer:
         self.found.steps += 1
         self._record(take(self.engine, self.here, action))
         key = self.here.option.key
-        self._tries[key] += 1
+        is_fruitful = not self.here.scene.facts <= self._facts
+        self._facts |= self.here.scene.facts
+        self._tries[key] += _FRUITFUL if is_fruitful else 1
         self._tried_with[key] |= before.facts
         for passage in self.here.scene.route:
             self._read_after[key].update(self.engine.mechanics.reads.get(passage, ()))
@@ -74,6 +80,9 @@ class Explorer:
         self.here, found = step, self.found
         is_new_state = step.scene.state not in found.nodes
         news = found.add(step)
+        if step.scene.view not in self._views:
+            self._views.add(step.scene.view)
+            self._last_new_view = found.steps
         if is_new_state:
             for index in range(len(step.scene.options)):
                 self._offer(found.nodes[step.scene.state], index)
@@ -83,7 +92,9 @@ class Explorer:
             found.screenshots.append((news, png))
 
     def _idle_steps(self) -> int:
-        return self.found.steps - self.found.growth[-1][0]
+        # Until there is an ending, a new screen is progress too: a maze may be one passage.
+        progress = self.found.growth[-1][0], 0 if self.found.endings else self._last_new_view
+        return self.found.steps - max(progress)
 
     def _cost(self, scene: Scene, option: Option) -> float:
         """How little is to be expected of an option. It only ever grows."""
@@ -92,13 +103,19 @@ class Explorer:
             return _GUESS if not option.is_choice else _GUESS / 2 * is_known
         changed = scene.facts - self._tried_with[option.key]
         if not changed:
-            return tries * _NOTHING_NEW
+            return 1 + tries * _NOTHING_NEW
         read = self._read_after[option.key]
-        return tries * (_READ_THERE if any(name in read for name, _ in changed) else _READ_LATER)
+        is_read = any(name in read for name, _ in changed)
+        return 1 + tries * (_READ_THERE if is_read else _READ_LATER)
 
     def _offer(self, node: Node, index: int) -> None:
         scene = node.step.scene
-        entry = self._cost(scene, scene.options[index]), -next(self._order), node, index
+        entry = (
+            self._cost(scene, scene.options[index]),
+            (_fare(node), -next(self._order)),
+            node,
+            index,
+        )
         heapq.heappush(self._frontier, entry)
 
     def _best_anywhere(self) -> tuple[float, Node, int] | None:
@@ -114,45 +131,42 @@ class Explorer:
                 return cost, node, index
         return None
 
-    def _best_here(self) -> tuple[float, int] | None:
-        scene = self.here.scene
+    def _best_in(self, node: Node) -> tuple[float, int] | None:
+        scene = node.step.scene
         ranked = [
             (self._cost(scene, scene.options[index]), self._random.random(), index)
-            for index in self.found.nodes[scene.state].untried()
+            for index in node.untried()
             if scene.options[index].key not in self._fatal
         ]
         return (min(ranked)[0], min(ranked)[2]) if ranked else None
 
-    def _advance(self, cost: float, node: Node, index: int) -> None:
+    def _advance(self, cost: float, goal: Node, index: int) -> None:
         # Play on until that has wasted as many steps as going back would take.
-        fare = 1 if node.step.scene.saved else 1 + node.step.depth
-        near = self._best_here()
-        if near and (near[0] <= cost or self._wasted() < fare):
+        fare = _fare(goal)
+        near = self._best_in(self.found.nodes[self.here.scene.state])
+        wasted = self.found.steps - max(self.found.growth[-1][0], self._arrived)
+        if near and (near[0] <= cost or wasted < fare):
             self.move(near[1])
             return
-        self._travel(node)
-        self._arrived = self.found.steps
-        if self.limit_reached():
+        if goal.step.scene.saved:
+            self.found.steps += 1
+            self.here = goal.step
+        elif shortcut := self._shortcut(cost, fare):
+            self._follow(shortcut)
             return
-        if self.here.scene.state == node.step.scene.state:
+        else:
+            self._restart()
+            self._follow(goal.step.history()[1:])
+        self._arrived = self.found.steps
+        if self.limit_reached() or self.found.stopped:
+            return
+        if self.here.scene.state == goal.step.scene.state:
             self.move(index)
         else:
             # The same actions led elsewhere, so this state cannot be had again.
             self._has_skipped = True
-            self._frontier = [entry for entry in self._frontier if entry[2] is not node]
+            self._frontier = [entry for entry in self._frontier if entry[2] is not goal]
             heapq.heapify(self._frontier)
-
-    def _wasted(self) -> int:
-        return min(self._idle_steps(), self.found.steps - self._arrived)
-
-    def _travel(self, node: Node) -> None:
-        if node.step.scene.saved:
-            self.found.steps += 1
-            self.here = node.step
-            return
-        if not self._follow(self._shortcut(node)) or self.here.scene.state != node.step.scene.state:
-            self._restart()
-            self._follow(node.step.history()[1:])
 
     def _restart(self) -> None:
         if self.limit_reached():
@@ -163,27 +177,30 @@ class Explorer:
         except BrokenError:
             # It opened before, so this says nothing certain about the work.
             self.found.stopped = "nothing new"
-            self.here = Step(Scene(self.here.scene.route, ""))
 
-    def _follow(self, steps: list[Step]) -> bool:
+    def _follow(self, steps: list[Step]) -> None:
         for step in steps:
             offered = self.here.scene.options
             is_offered = isinstance(step.action, str) or step.option in offered
             if self.limit_reached() or self.found.stopped or not is_offered:
-                return False
+                return
             self.move(step.action if isinstance(step.action, str) else offered.index(step.option))
-        return True
 
-    def _shortcut(self, goal: Node) -> list[Step]:
-        """Known steps from here to the goal, if they are fewer than starting again."""
+    def _shortcut(self, cost: float, most_steps: int) -> list[Step]:
+        """Known steps from here to the nearest option that is as promising as ``cost``."""
         routes: dict[str, list[Step]] = {self.here.scene.state: []}
         queue = deque(routes)
-        while queue and len(routes[queue[0]]) <= goal.step.depth + 1:
+        while queue and len(routes[queue[0]]) <= most_steps:
             node = self.found.nodes[state := queue.popleft()]
-            if node is goal:
+            if (best := self._best_in(node)) and best[0] <= cost:
                 return routes[state]
             for step in node.results.values():
                 if step.scene.state not in routes:
                     routes[step.scene.state] = [*routes[state], step]
                     queue.append(step.scene.state)
         return []
+
+
+def _fare(node: Node) -> int:
+    """The steps it takes to get back to a state."""
+    return 1 if node.step.scene.saved else 1 + node.step.depth

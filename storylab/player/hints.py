@@ -17,6 +17,10 @@ _KEY_CHARACTER = re.compile(
 _KEY_CODE = re.compile(r"(?:keyCode|which)\s*===?\s*(\d{2})\b|(?:case |keys\[)(3[27-9]|40)\b")
 _CODES = {13: "Enter", 27: "Escape", 32: "Space", 37: "ArrowLeft", 38: "ArrowUp"}
 _CODES |= {39: "ArrowRight", 40: "ArrowDown"} | {code: chr(code).lower() for code in range(65, 91)}
+_TIMER = re.compile(
+    r"(?i)\((live|after|event):|<<(timed|repeat|type)\b|\[after |setTimeout|setInterval"
+    r"|requestAnimationFrame|\.delay\(|<script[^>]{0,200}src="
+)
 _TYPES = {"string", "number", "object", "function", "undefined", "boolean"}
 
 
@@ -24,9 +28,10 @@ class Hints(NamedTuple):
     keys: list[str]
     words: list[str]
     announces_end: bool
+    has_timers: bool
 
 
-def find_hints(code: str) -> Hints:
+def find_hints(code: str, is_twine: bool) -> Hints:
     keys = [
         re.sub(r"^(Key|Digit)(.)", lambda m: m[2].lower(), a or b)
         for a, b in _KEY_NAME.findall(code)
@@ -35,7 +40,9 @@ def find_hints(code: str) -> Hints:
     keys += filter(None, (_CODES.get(int(a or b)) for a, b in _KEY_CODE.findall(code)))
     words = [w for w in _COMPARED.findall(code) if w not in _TYPES and w not in _CODES.values()]
     words += _NUMBER.findall(code)
-    return Hints(_first(keys), _first(words), bool(THE_END.search(code)))
+    # A story format's own timers only fade passages in.
+    has_timers = not is_twine or bool(_TIMER.search(code))
+    return Hints(_first(keys), _first(words), bool(THE_END.search(code)), has_timers)
 
 
 def _first(names: list[str]) -> list[str]:

@@ -122,12 +122,16 @@ class InkEngine:
         left = [name for name in entered if name in links and name not in self.mechanics.helpers]
         route, stack = [], [origin]
         while stack:
-            if following := next((t for t in links.get(stack[-1], ()) if t in left), None):
+            if onward := [name for name in links.get(stack[-1], ()) if name in left]:
+                # One that another of them leads to comes later.
+                following = min(onward, key=lambda name: sum(name in links[n] for n in left))
                 left.remove(following)
                 route.append(following)
                 stack.append(following)
             else:
                 stack.pop()
+        # Entering a stitch also counts as a visit to its knot.
+        left = [name for name in left if not any(n.startswith(f"{name}.") for n in route)]
         if last and (final := self._map.passage_of(last)) not in route[-1:]:
             route.append(final)
         return tuple(dict.fromkeys([*left, *route][::-1]))[::-1] or (origin,)

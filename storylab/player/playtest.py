@@ -1,8 +1,8 @@
 """Plays a work automatically, and gives a verdict with the evidence."""
 
+import atexit
 import shutil
 import tempfile
-import weakref
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -185,7 +185,7 @@ def _keep(result: Playtest, found: Findings, folder: Path | None) -> None:
             files[f"{name}.csv"] = output.as_csv(getattr(result, name))
     elif pictures:
         folder = Path(tempfile.mkdtemp(prefix="storylab-"))
-        weakref.finalize(result, shutil.rmtree, folder, ignore_errors=True)
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
     if folder:
         output.save(folder, files, replace=True)
         result.screenshots.extend(folder / name for name in pictures)

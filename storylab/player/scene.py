@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 # An option's position from zero, or a free move such as "click:120,300" or "key:ArrowUp".
 Action = int | str
+WAIT = "wait"
 MAX_STEPS = 20_000
 MAX_SECONDS = 60.0
 MAX_TEXT = 20_000

@@ -6,8 +6,8 @@ from itertools import pairwise
 import networkx as nx
 import pandas as pd
 
-from storylab.player.findings import Findings
-from storylab.player.scene import Mechanics
+from storylab.player.findings import Findings, Node
+from storylab.player.scene import WAIT, Mechanics
 
 _PASSAGES = {"passage": "str", "status": "str", "start": bool, "endings": int, "dead_end": bool}
 _PASSAGES |= {"errors": int, "path": "str"}
@@ -95,9 +95,16 @@ def _dead_ends(found: Findings) -> set[str]:
     return {
         found.nodes[state].step.scene.passage
         for states in nx.attracting_components(graph)
-        if not any(state in after_ending or found.nodes[state].untried() for state in states)
+        if not any(state in after_ending or _may_go_on(found.nodes[state]) for state in states)
         for state in states
     }
+
+
+def _may_go_on(node: Node) -> bool:
+    """The player's guesses at words, keys and places on a canvas never exhaust a scene."""
+    scene = node.step.scene
+    has_guesses = any(not option.is_choice and option.label != WAIT for option in scene.options)
+    return bool(node.untried()) or has_guesses or scene.has_canvas
 
 
 def _false_choices(found: Findings) -> set[str]:

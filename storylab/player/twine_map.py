@@ -49,6 +49,7 @@ class TwineMap:
     code: str
     has_logic: bool
     hides_state: bool
+    volatile: set[str]  # passages whose code uses, or is named by, state beyond the variables
 
     def identify(self, lines: list[str]) -> str:
         """For a format that does not say where it is: the passage most like the screen."""
@@ -93,13 +94,15 @@ def _mapped(passages: dict[str, Passage], starts: list[str], script: str, form: 
         return [name for name in quoted if name in passages]
 
     inclusions = nx.DiGraph({name: named(_INCLUSION.findall(text)) for name, text in texts.items()})
-    targets, links, reads = {}, {}, {}
+    targets, links, reads, volatile = {}, {}, {}, set()
     for name in passages:
         whole = "\n".join(texts[n] for n in [name, *sorted(nx.descendants(inclusions, name))])
         pairs = [_split(link) for link in _LINK.findall(whole)]
         targets[name] = dict(pairs)
         links[name] = list(dict.fromkeys([t for _, t in pairs] + named(_JUMP.findall(whole))))
         reads[name] = _variables_read(whole)
+        if _HIDDEN_STATE.search(whole):
+            volatile |= {name, *named([whole])}
 
     # Any mention of a passage's name might become a link, so only the unmentioned are cut off.
     mentions = nx.DiGraph({name: links[name] + named([text]) for name, text in texts.items()})
@@ -117,7 +120,8 @@ def _mapped(passages: dict[str, Passage], starts: list[str], script: str, form: 
         read=_variables_read(code) if form in ("harlowe", "sugarcube") else None,
         code=code,
         has_logic=bool(_LOGIC.search(code)),
-        hides_state=bool(script.strip() or _HIDDEN_STATE.search(code)),
+        hides_state=bool(script.strip() or volatile),
+        volatile=volatile,
     )
 
 

@@ -43,6 +43,8 @@ def judge(found: "Findings", is_complete: bool) -> tuple[str, str]:
     errors = errors and f"; it met {errors}"
     is_unsure = found.stopped == "complete" and not is_complete
     why = _WHY_STOPPED["nothing new" if is_unsure else found.stopped]
+    if any(node.step.scene.has_canvas for node in found.nodes.values()):
+        why += " (it is drawn on a canvas, where a person may get further)"
     if found.has_moved:
         played = counted(found.steps, "step")
         return "played-partly", f"Played {played} and reached no ending {why}{errors}."

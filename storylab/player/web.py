@@ -11,7 +11,16 @@ import msgspec
 from storylab.player.browser import SITE, Browser
 from storylab.player.endings import announces_end, only_restarts
 from storylab.player.hints import Hints, find_hints
-from storylab.player.scene import MAX_TEXT, Action, BrokenError, Mechanics, Option, Scene, digest
+from storylab.player.scene import (
+    MAX_TEXT,
+    WAIT,
+    Action,
+    BrokenError,
+    Mechanics,
+    Option,
+    Scene,
+    digest,
+)
 from storylab.player.twine_map import TwineMap, read_twine
 from storylab.player.work import Work
 
@@ -69,13 +78,21 @@ class WebEngine:
     def act(self, scene: Scene, action: Action) -> Scene:
         report = self._ask(action)
         option = scene.options[action] if isinstance(action, int) else Option(action, action)
+        is_idle = option.label == WAIT and report.lines == self._lines
+        # Words, keys and timing have more possibilities than were tried.
+        self.is_exact &= is_idle or (option.is_choice and isinstance(action, int))
         if only_restarts([option.label]):
             self._done.clear()
-        elif option.label != "wait" or report.lines != self._lines:
+        elif not is_idle and self._is_hidden(report, scene.passage):
             self._done[option.key] = min(self._done[option.key] + 1, _MOST_REPEATS)
-            # Words, keys and timing have more possibilities than were tried.
-            self.is_exact &= option.is_choice
+            self.is_exact = False
         return self._scene(report, scene)
+
+    def _is_hidden(self, report: _Report, passage: str) -> bool:
+        """Whether a step may have changed state that is out of sight. It then stands in for it."""
+        if not self._twine or (self._twine.has_logic and report.variables is None):
+            return True
+        return not self._twine.volatile.isdisjoint([passage, *report.route])
 
     def screenshot(self) -> bytes | None:
         return self._browser.screenshot()
@@ -85,7 +102,8 @@ class WebEngine:
 
     def _read_hints(self, scripts: frozenset[Path]) -> Hints:
         own = [path for path in sorted(scripts) if ".min." not in path.name and not self._twine]
-        return find_hints("\n".join([self._code, *(p.read_text("utf-8", "replace") for p in own)]))
+        code = "\n".join([self._code, *(path.read_text("utf-8", "replace") for path in own)])
+        return find_hints(code, is_twine=bool(self._twine))
 
     def _current_hints(self) -> Hints:
         return self._hints(frozenset(self._browser.scripts))
@@ -137,11 +155,7 @@ class WebEngine:
         values = report.variables or {}
         if twine and twine.read is not None:
             values = {name: value for name, value in values.items() if name in twine.read}
-        if twine and twine.has_logic and report.variables is None:
-            self.is_exact = False
-        # Where the state is out of sight, what the player has done stands in for it.
-        is_hidden = not twine or twine.hides_state or (twine.has_logic and report.variables is None)
-        done = {f"did {key}": str(n) for key, n in self._done.items()} if is_hidden else {}
+        done = {f"did {key}": str(count) for key, count in self._done.items()}
         is_ending = (
             _ends_story(twine, route[-1], report, errors)
             if twine
@@ -197,7 +211,7 @@ def _ends_story(twine: TwineMap, passage: str, report: _Report, errors: tuple[st
     links = twine.mechanics.links
     is_last = not links.get(passage) and passage not in twine.menus.values()
     is_stuck_at_start = passage == twine.start and len(links) > len(twine.mechanics.helpers) + 1
-    others = [c for c in report.options if c.label not in twine.menus and c.label != "wait"]
+    others = [c for c in report.options if c.label not in twine.menus and c.label != WAIT]
     has_text = any(
         not any(line in error or error in line for error in errors) for line in report.lines
     )

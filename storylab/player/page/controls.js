@@ -3,7 +3,7 @@ const MAX_OPTIONS = 100;
 const CLICKS = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "dblclick"];
 const KEYS = ["keydown", "keyup", "keypress"];
 const CLICKABLE = `a, area, button, summary, input, select, textarea, [role=button], [role=link],
-  [data-passage], tw-link, .enchantment-link, .enchantment-mouseover, .enchantment-mouseout,
+  [data-passage]:not(.passage), tw-link, .enchantment-link, .enchantment-mouseover, .enchantment-mouseout,
   .enchantment-dblclick, .enchantment-clickblock`;
 const TYPED = "textarea, input:not([type=button],[type=submit],[type=reset],[type=image],[type=checkbox],[type=radio])";
 const NEVER = ":disabled, [inert] *, [readonly], [download], [type=file], [type=color], [type=range], [type=radio]:checked";

@@ -26,7 +26,8 @@ const FORMATS = [
   },
 ];
 const STORY_TEXT = "#passages, tw-passage, #page article";
-const FORMAT_CONTROLS = "tw-sidebar, tw-debugger, #backstage, #debug-bar, #ui-bar, #page footer, .error-view";
+const FORMAT_CONTROLS = `tw-sidebar, tw-debugger, tw-error, #backstage, #debug-bar, #ui-bar,
+  #page footer, .error-view`;
 const STORY_CONTROLS = "#story-caption, #menu-story";
 const FORMAT_ERRORS = "tw-error, .error-view .error, .passage > .error";
 const BROKEN_LINKS = "tw-broken-link, .link-broken";
@@ -68,7 +69,11 @@ function hash(text) {
 function noteFormatErrors() {
   if (!IS_TWINE) return;
   for (const error of document.querySelectorAll(FORMAT_ERRORS)) {
-    if (isNew(error)) note(heard.errors, error.firstChild?.textContent || error.textContent);
+    if (!isNew(error)) continue;
+    const message = error.firstChild?.textContent || error.textContent;
+    // Harlowe folds away what a script's error was.
+    const detail = /Javascript error/.test(message) && error.querySelector("tw-error-explanation");
+    note(heard.errors, detail ? `${message} ${detail.textContent}` : message);
   }
   for (const link of document.querySelectorAll(BROKEN_LINKS)) {
     if (isNew(link)) note(heard.errors, `The link "${link.textContent}" leads to no passage`);

@@ -124,10 +124,13 @@ class Watch {
 
   async waitFor(isDone) {
     const began = now;
-    while (this.canWait && now - began < MAX_WAIT) {
-      await this.pass(Math.max(GLANCE, Math.min(MAX_WAIT, nextTimer()[1].due - now)));
+    for (let changed = now; this.canWait && now - began < MAX_WAIT; ) {
+      // The longer nothing happens, the rarer the glances.
+      const span = Math.max(GLANCE, (now - changed) / 8, nextTimer()[1].due - now);
+      await this.pass(Math.min(MAX_WAIT, span));
       if (await this.glance()) {
         await this.settle();
+        changed = now;
         if (isDone()) return;
       }
     }
@@ -157,7 +160,7 @@ async function step({ action, hints }) {
   offered = watch.options.length ? watch.options : pageOptions();
   // With no options, the timers were waited out just now, unless real time ran short.
   const isWaitedOut = !watch.options.length && realNow() < watch.deadline;
-  if (timers.size && !isWaitedOut) offered = [...offered, guess("wait", null)];
+  if (timers.size && hints.has_timers && !isWaitedOut) offered = [...offered, guess("wait", null)];
   const current = new Set(watch.lines.map(masked));
   const report = {
     route: [...watch.route.slice(-50), ...(watch.route.length || !watch.passage ? [] : [watch.passage])],

@@ -1,0 +1,6 @@
+// A minimal story format: [[links]], <% code %> and <%= values %>, with variables in s.
+window.storyFormat({
+  "name": "Plain",
+  "version": "1.0.0",
+  "source": "<!doctype html><meta charset='utf-8'><title>{{STORY_NAME}}</title><tw-passage></tw-passage>{{STORY_DATA}}<script>\nconst data = document.querySelector(\"tw-storydata\");\nconst all = [...data.querySelectorAll(\"tw-passagedata\")];\nconst page = document.querySelector(\"tw-passage\");\nconst s = {};\nconst run = (code) => new Function(\"s\", code)(s);\nfunction show(name) {\n  const found = all.find((each) => each.getAttribute(\"name\") === name);\n  if (!found) throw new Error(\"No passage \" + name);\n  window.passage = { name };\n  page.innerHTML = found.textContent\n    .replace(/<%(=?)(.*?)%>/gs, (_, prints, code) => run((prints ? \"return \" : \"\") + code) ?? \"\")\n    .replace(/\\[\\[(?:([^\\]]*?)->)?(.*?)\\]\\]/g, (_, label, to) => `<a data-passage=\"${to}\">${label ?? to}</a>`)\n    .replace(/\\n/g, \"<br>\");\n}\nwindow.story = { state: s, show };\npage.addEventListener(\"click\", ({ target }) => target.dataset.passage && show(target.dataset.passage));\nrun(data.querySelector(\"script\").textContent);\nshow(all.find((each) => each.getAttribute(\"pid\") === data.getAttribute(\"startnode\")).getAttribute(\"name\"));\n</script>"
+});

@@ -119,7 +119,7 @@ def results():
             path = Path(folder, "story.ink")
             path.write_text(write(Random(0)))
             yield from compare_both_ways(f"{name} in ink", path)
-    yield compare("a Twine maze in Chromium", STORIES / "maze.twee", 600)
+    yield compare("a Twine maze in Chromium", STORIES / "maze.twee", 400)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from storylab import InputError
+from storylab import InputError, MissingError
 from storylab.player import guard
 from storylab.player.playtest import playtest
 from storylab.player.replay import play
@@ -102,7 +102,7 @@ def test_chance_follows_the_seed(write):
 
 
 def test_endless_loops_and_memory_hogs_are_stopped(write, monkeypatch):
-    monkeypatch.setattr(guard, "STEP_SECONDS", 3)
+    monkeypatch.setattr(guard, "STEP_SECONDS", 2.5)
     result = playtest(write("loop.html", f"<button onclick='while (true);'>Spin</button>{FINISH}"))
     assert result.verdict == "ending-with-errors"
     [error] = result.errors.itertuples()
@@ -123,11 +123,12 @@ CALLER = """
 const quietly = async (call) => { try { await call(); } catch {} };
 const address = "http://HOST/";
 const rtc = (Peer) => {
-  const iceServers = [{urls: ["stun:HOST", "turn:HOST?transport=tcp"], username: "a", credential: "b"}];
-  const peer = new Peer({iceServers});
+  const urls = ["stun:HOST", "turn:HOST?transport=tcp"];
+  const peer = new Peer({iceServers: [{urls, username: "a", credential: "b"}]});
   peer.createDataChannel("x");
   return peer.setLocalDescription();
 };
+const blankFrame = document.body.appendChild(document.createElement("iframe"));
 const inWorker = `fetch("${address}worker").catch(() => {}); new WebSocket("ws://HOST/worker")`;
 [
   () => fetch(address + "fetch"),
@@ -138,7 +139,7 @@ const inWorker = `fetch("${address}worker").catch(() => {}); new WebSocket("ws:/
   () => navigator.sendBeacon(address, "x"),
   () => new Worker(URL.createObjectURL(new Blob([inWorker]))),
   () => rtc(RTCPeerConnection),
-  () => rtc(document.body.appendChild(document.createElement("iframe")).contentWindow.RTCPeerConnection),
+  () => rtc(blankFrame.contentWindow.RTCPeerConnection),
   () => open(address + "popup"),
 ].forEach(quietly);
 </script>
@@ -164,6 +165,18 @@ def test_a_page_cannot_call_our_loopback_server(write, monkeypatch, layers):
         # The server would have noticed a call.
         with socket.create_connection(tcp.getsockname()):
             assert select.select([tcp], [], [], 5)[0] == [tcp]
+
+
+def test_the_browser_gets_its_sandbox_and_no_keys(write, tmp_path, monkeypatch):
+    stand_in = write("chromium", f'#!/bin/sh\n(env; echo "$@") > "{tmp_path}/seen"\nexit 1\n')
+    stand_in.chmod(0o755)
+    monkeypatch.setenv("STORYLAB_CHROMIUM", str(stand_in))
+    monkeypatch.setenv("OPENAI_API_KEY", "swordfish")
+    monkeypatch.setattr("os.geteuid", lambda: 1000)
+    with pytest.raises(MissingError, match="does not start"):
+        playtest(STORIES / "inn.html")
+    seen = (tmp_path / "seen").read_text()
+    assert "--headless" in seen and "--no-sandbox" not in seen and "swordfish" not in seen
 
 
 def test_a_page_reads_only_its_own_folder(tmp_path):

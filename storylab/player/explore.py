@@ -2,21 +2,21 @@
 
 import heapq
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from itertools import count
+from math import inf
 from random import Random
 
 from storylab.player.findings import Findings, Node
+from storylab.player.forecast import Forecast
 from storylab.player.scene import Action, BrokenError, Engine, Option, Scene
 from storylab.player.trail import Step, take
 
 # What each earlier try of an option counts against it, by what is new about the variables now.
-_READ_THERE, _READ_LATER, _NOTHING_NEW = 1, 4, 16
+_READ_THERE, _READ_LATER, _NOTHING_NEW, _BEEN_THERE = 1, 4, 16, 256
 # A guess, such as a key or a wait, comes after the work's own untried options.
 _GUESS = 0.5
-# A try that gave some variable a value it never had counts for less.
-_FRUITFUL = 0.1
 _MOST_SCREENSHOTS = {"passage": 6, "ending": 5, "error": 5}
 
 
@@ -27,10 +27,10 @@ class Explorer:
         self.engine, self.found = engine, Findings()
         self._max_steps, self._max_seconds = max_steps, max_seconds
         self._random, self._order = Random(seed), count()
-        self._tries: dict[str, float] = defaultdict(float)
-        self._facts: set[tuple[str, str]] = set()
+        self._tries: Counter[str] = Counter()
         self._tried_with: dict[str, set[tuple[str, str]]] = defaultdict(set)
         self._read_after: dict[str, set[str]] = defaultdict(set)
+        self._forecast = Forecast()
         self._fatal: set[str] = set()
         self._frontier: list[tuple[float, tuple[int, int], Node, int]] = []
         self._has_skipped = False
@@ -67,9 +67,8 @@ class Explorer:
         self.found.steps += 1
         self._record(take(self.engine, self.here, action))
         key = self.here.option.key
-        is_fruitful = not self.here.scene.facts <= self._facts
-        self._facts |= self.here.scene.facts
-        self._tries[key] += _FRUITFUL if is_fruitful else 1
+        self._tries[key] += 1
+        self._forecast.learn(key, before, self.here.scene)
         self._tried_with[key] |= before.facts
         for passage in self.here.scene.route:
             self._read_after[key].update(self.engine.mechanics.reads.get(passage, ()))
@@ -97,16 +96,19 @@ class Explorer:
         return self.found.steps - max(progress)
 
     def _cost(self, scene: Scene, option: Option) -> float:
-        """How little is to be expected of an option. It only ever grows."""
+        """How little is to be expected of an option. It seldom falls, so the frontier is lazy."""
         if not (tries := self._tries[option.key]):
             is_known = option.target in self.found.passages
             return _GUESS if not option.is_choice else _GUESS / 2 * is_known
         changed = scene.facts - self._tried_with[option.key]
+        is_new = self._forecast.leads_somewhere_new(option.key, scene)
+        if is_new is False:
+            return tries * _BEEN_THERE
         if not changed:
-            return 1 + tries * _NOTHING_NEW
+            return tries * (_READ_LATER if is_new else _NOTHING_NEW)
         read = self._read_after[option.key]
         is_read = any(name in read for name, _ in changed)
-        return 1 + tries * (_READ_THERE if is_read else _READ_LATER)
+        return tries * (_READ_THERE if is_read else _READ_LATER)
 
     def _offer(self, node: Node, index: int) -> None:
         scene = node.step.scene
@@ -142,6 +144,7 @@ class Explorer:
 
     def _advance(self, cost: float, goal: Node, index: int) -> None:
         # Play on until that has wasted as many steps as going back would take.
+        # Only an option never tried, which costs under 1, is worth passing others by.
         fare = _fare(goal)
         near = self._best_in(self.found.nodes[self.here.scene.state])
         wasted = self.found.steps - max(self.found.growth[-1][0], self._arrived)
@@ -151,7 +154,7 @@ class Explorer:
         if goal.step.scene.saved:
             self.found.steps += 1
             self.here = goal.step
-        elif shortcut := self._shortcut(cost, fare):
+        elif shortcut := self._shortcut(cost if cost < 1 else inf, fare):
             self._follow(shortcut)
             return
         else:
@@ -180,11 +183,13 @@ class Explorer:
 
     def _follow(self, steps: list[Step]) -> None:
         for step in steps:
-            offered = self.here.scene.options
-            is_offered = isinstance(step.action, str) or step.option in offered
+            offered = [option.key for option in self.here.scene.options]
+            is_offered = isinstance(step.action, str) or step.option.key in offered
             if self.limit_reached() or self.found.stopped or not is_offered:
                 return
-            self.move(step.action if isinstance(step.action, str) else offered.index(step.option))
+            self.move(
+                step.action if isinstance(step.action, str) else offered.index(step.option.key)
+            )
 
     def _shortcut(self, cost: float, most_steps: int) -> list[Step]:
         """Known steps from here to the nearest option that is as promising as ``cost``."""

@@ -33,7 +33,8 @@ class StoryFormat(NamedTuple):
 def read_format(source: str | PathLike[str] | None) -> StoryFormat:
     if source is None:
         raise InputError(
-            f"Twee needs a story format: give its format.js as story_format (--story-format). {_WHERE}"
+            "Twee needs a story format. Give its format.js as story_format or --story-format. "
+            f"{_WHERE}"
         )
     path = Path(source).expanduser()
     if not path.is_file():
@@ -55,7 +56,7 @@ def read_format(source: str | PathLike[str] | None) -> StoryFormat:
 
 def read_twee(work: Work) -> dict[str, Passage]:
     """As in Twine's compilers, the later of two passages with one name is kept."""
-    passages = {}
+    passages: dict[str, Passage] = {}
     for file in work.files:
         place = f"{file.name}, " if len(work.files) > 1 else ""
         try:

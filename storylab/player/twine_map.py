@@ -17,7 +17,8 @@ _JUMP = re.compile(
     r"|data-passage=[^>\n]{0,500}|\{[\w ]{0,20}link to:[^}\n]{0,500}"
 )
 _INCLUSION = re.compile(
-    r"(?i)(?:\(display:|<<(?:include|display)\b|\{embed passage[\w ]{0,9}:|\brender\()[^)>}\n]{0,500}"
+    r"(?i)(?:\(display:|<<(?:include|display)\b|\bpassage(?: named)?:|\b(?:render\w*|Story\.get)\()"
+    r"[^)>}\n]{0,500}"
 )
 _VARIABLE = re.compile(r"(?:\$|\b(?:s|state|variables)\.)([A-Za-z_]\w*)")
 _ASSIGNED = re.compile(r"\s*(?:to\b|=(?!=))")
@@ -33,7 +34,7 @@ _SPECIAL_TAGS = re.compile(
 _HIDDEN_STATE = re.compile(
     r"(?i)\((history|visited|random|either|shuffled|[\w-]*undo):|\b(random\w*|either|shuffle|pluck"
     r"|\w*visited\w*|previous|turns)\s*\(|\b(visits?|turns?)\s*(is\b|[<>%=])|<<(back|return|script)"
-    r"|\brandom\.\w|\b(trail|passage\.visits|story\.history)\b(?=[.\[])|<script|\bsetup\.|(set:?) _\w"
+    r"|\brandom\.\w|\btrail[.\[]|passage\.visits|story\.history|<script|\bsetup\.|set:? _\w"
 )
 _LOGIC = re.compile(r"\$\w|<<|<%|\([\w-]+:|\{")
 

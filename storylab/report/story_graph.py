@@ -193,7 +193,8 @@ def _places(
             packed = np.cumsum(widths) - widths / 2
             shifts = isotonic_regression([wanted[node] for node in layer] - packed).x
             x.update(zip(layer, packed + shifts, strict=True))
-    places, top = {}, 0.0
+    places: dict[Hashable, tuple[float, float]] = {}
+    top = 0.0
     for layer in filter(None, layers):
         height = max(sizes[node][1] for node in layer)
         places |= {node: (x[node], top - height / 2) for node in layer}

@@ -14,7 +14,8 @@ function schedule(callback, due, extras) {
 
 // Browsers clamp nested timers to 4 ms, which also keeps a chain of them from stopping time.
 const delayOf = (delay) => Math.max(4, Number(delay) || 0);
-window.setTimeout = (callback, delay, ...args) => schedule(callback, now + delayOf(delay), { args });
+window.setTimeout = (callback, delay, ...args) =>
+  schedule(callback, now + delayOf(delay), { args });
 window.setInterval = (callback, delay, ...args) =>
   schedule(callback, now + delayOf(delay), { args, every: delayOf(delay) });
 window.requestAnimationFrame = window.webkitRequestAnimationFrame = (callback) => {
@@ -23,7 +24,12 @@ window.requestAnimationFrame = window.webkitRequestAnimationFrame = (callback) =
 };
 window.requestIdleCallback = (callback) =>
   schedule(callback, now + 4, { args: [{ didTimeout: false, timeRemaining: () => 10 }] });
-for (const name of ["clearTimeout", "clearInterval", "cancelAnimationFrame", "cancelIdleCallback"]) {
+for (const name of [
+  "clearTimeout",
+  "clearInterval",
+  "cancelAnimationFrame",
+  "cancelIdleCallback",
+]) {
   window[name] = (id) => void timers.delete(Number(id));
 }
 
@@ -50,7 +56,8 @@ performance.now = () => (++readings % 100 ? now : (now += 0.1));
 const today = () => Math.floor(Date.UTC(2024, 0, 1, 12) + performance.now());
 Date.now = today;
 window.Date = new Proxy(Date, {
-  construct: (Real, args, target) => Reflect.construct(Real, args.length ? args : [today()], target),
+  construct: (Real, args, target) =>
+    Reflect.construct(Real, args.length ? args : [today()], target),
   apply: (Real) => new Real(today()).toString(),
 });
 

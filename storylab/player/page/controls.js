@@ -1,14 +1,30 @@
 // Finds what a player could do now, and does it.
 const MAX_OPTIONS = 100;
-const CLICKS = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "dblclick"];
+const CLICKS = [
+  "click",
+  "mousedown",
+  "mouseup",
+  "pointerdown",
+  "pointerup",
+  "touchstart",
+  "dblclick",
+];
 const KEYS = ["keydown", "keyup", "keypress"];
 const CLICKABLE = `a, area, button, summary, input, select, textarea, [role=button], [role=link],
   [data-passage]:not(.passage), tw-link, .enchantment-link, .enchantment-mouseover, .enchantment-mouseout,
   .enchantment-dblclick, .enchantment-clickblock`;
-const TYPED = "textarea, input:not([type=button],[type=submit],[type=reset],[type=image],[type=checkbox],[type=radio])";
-const NEVER = ":disabled, [inert] *, [readonly], [download], [type=file], [type=color], [type=range], [type=radio]:checked";
+const TYPED =
+  "textarea, input:not([type=button],[type=submit],[type=reset],[type=image],[type=checkbox],[type=radio])";
+const NEVER =
+  ":disabled, [inert] *, [readonly], [download], [type=file], [type=color], [type=range], [type=radio]:checked";
 const KEY_CODES = {
-  ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40, Space: 32, Enter: 13, Escape: 27,
+  ArrowLeft: 37,
+  ArrowUp: 38,
+  ArrowRight: 39,
+  ArrowDown: 40,
+  Space: 32,
+  Enter: 13,
+  Escape: 27,
 };
 
 const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim();
@@ -46,7 +62,8 @@ function isControl(element) {
 
 function isForeign(element) {
   const link = element.closest("a[href]");
-  if (link && /^(https?|mailto|tel):/.test(link.href) && link.origin !== location.origin) return true;
+  if (link && /^(https?|mailto|tel):/.test(link.href) && link.origin !== location.origin)
+    return true;
   return IS_TWINE && element.closest(FORMAT_CONTROLS) && !element.closest(STORY_CONTROLS);
 }
 
@@ -57,7 +74,7 @@ function controls() {
   );
   const containers = new Set();
   for (const element of [...all, ...document.querySelectorAll(`canvas, ${STORY_TEXT}`)]) {
-    for (let outer = element; (outer = outer.parentElement); ) containers.add(outer);
+    for (let outer = element; (outer = outer.parentElement);) containers.add(outer);
   }
   return all.filter(
     (element) =>
@@ -74,9 +91,18 @@ function labelOf(element) {
     element.labels?.[0]?.innerText,
     element.matches("select, textarea") ? "" : (element.innerText ?? element.textContent),
     element.matches(TYPED) ? element.placeholder : element.matches("input") && element.value,
-    element.ariaLabel, element.title, element.alt, element.querySelector("img")?.alt, element.id,
+    element.ariaLabel,
+    element.title,
+    element.alt,
+    element.querySelector("img")?.alt,
+    element.id,
   ];
-  return names.map((name) => tidy(name || "")).find(Boolean)?.slice(0, 200) ?? `(${element.localName})`;
+  return (
+    names
+      .map((name) => tidy(name || ""))
+      .find(Boolean)
+      ?.slice(0, 200) ?? `(${element.localName})`
+  );
 }
 
 function optionsOf(element, words) {
@@ -97,7 +123,9 @@ const choice = (label, act) => ({ label, act, is_choice: true });
 const guess = (label, act) => ({ label, act, is_choice: false });
 
 function canvasOptions(canvas) {
-  if (![canvas, canvas.parentElement, document.body, document, window].some((t) => listens(t, CLICKS))) {
+  if (
+    ![canvas, canvas.parentElement, document.body, document, window].some((t) => listens(t, CLICKS))
+  ) {
     return [];
   }
   const box = canvas.getBoundingClientRect();
@@ -118,7 +146,9 @@ function findOptions({ keys, words }) {
   const pages = [window, document, document.body, ...canvases()];
   if (pages.some((target) => listens(target, KEYS))) {
     const fallback = IS_TWINE || options.length ? [] : Object.keys(KEY_CODES);
-    options.push(...(keys.length ? keys : fallback).map((key) => guess(`press ${key}`, () => press(key))));
+    options.push(
+      ...(keys.length ? keys : fallback).map((key) => guess(`press ${key}`, () => press(key))),
+    );
   }
   if (!IS_TWINE) options.push(...canvases().flatMap(canvasOptions));
   return options.slice(0, MAX_OPTIONS);
@@ -140,9 +170,26 @@ function clickAt(x, y) {
 }
 
 function pointAt(element, clientX, clientY) {
-  const details = { bubbles: true, cancelable: true, composed: true, view: window, clientX, clientY };
-  const types = ["mouseover", "mouseenter", "mousemove", "pointerdown", "mousedown", "pointerup", "mouseup", "click"];
-  if (listens(element, ["dblclick"]) || element.matches(".enchantment-dblclick")) types.push("dblclick");
+  const details = {
+    bubbles: true,
+    cancelable: true,
+    composed: true,
+    view: window,
+    clientX,
+    clientY,
+  };
+  const types = [
+    "mouseover",
+    "mouseenter",
+    "mousemove",
+    "pointerdown",
+    "mousedown",
+    "pointerup",
+    "mouseup",
+    "click",
+  ];
+  if (listens(element, ["dblclick"]) || element.matches(".enchantment-dblclick"))
+    types.push("dblclick");
   if (element.matches(".enchantment-mouseout")) types.push("mouseout");
   if (listens(element, ["touchstart"]) && !listens(element, ["click"])) types.push("touchstart");
   for (const name of types) {

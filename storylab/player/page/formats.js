@@ -25,9 +25,9 @@ const FORMATS = [
     variables: () => window.story.state,
   },
 ];
-const STORY_TEXT = "#passages, tw-passage, #page article";
+const STORY_TEXT = "#passages, tw-passage, #page article, body > #main";
 const FORMAT_CONTROLS = `tw-sidebar, tw-debugger, tw-error, #backstage, #debug-bar, #ui-bar,
-  #page footer, .error-view`;
+  #page footer, .error-view, error-handler, warning-list`;
 const STORY_CONTROLS = "#story-caption, #menu-story";
 const FORMAT_ERRORS = "tw-error, .error-view .error, .passage > .error";
 const BROKEN_LINKS = "tw-broken-link, .link-broken";
@@ -52,7 +52,8 @@ function variables() {
   for (const name in store) {
     if (name.startsWith("TwineScript_")) continue;
     try {
-      values[name] = hash(JSON.stringify(store[name], plain) ?? "");
+      const text = JSON.stringify(store[name], plain) ?? "";
+      values[name] = text.length > 20 ? `#${hash(text)}` : text;
     } catch {
       values[name] = "circular";
     }

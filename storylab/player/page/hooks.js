@@ -70,7 +70,9 @@ const listens = (target, types) =>
 // Loads take real time, so virtual time stands still until they are done.
 const loads = new Set();
 function awaitLoad(promise) {
-  const load = Promise.resolve(promise).catch(() => {}).then(() => loads.delete(load));
+  const load = Promise.resolve(promise)
+    .catch(() => {})
+    .then(() => loads.delete(load));
   loads.add(load);
 }
 const firstOf = (target, types) =>
@@ -90,6 +92,13 @@ after(imageSource, "set", (image) => {
   if (image.loading !== "lazy") awaitLoad(firstOf(image, ["load", "error"]));
 });
 Object.defineProperty(HTMLImageElement.prototype, "src", imageSource);
+
+// A view transition would change the page some real frames later.
+Document.prototype.startViewTransition = (update) => {
+  const done = Promise.resolve().then(update?.update ?? update);
+  awaitLoad(done);
+  return { ready: done, finished: done, updateCallbackDone: done, skipTransition() {} };
+};
 
 let hasChanged = true;
 new MutationObserver((changes) => {
@@ -114,7 +123,8 @@ for (const name of ["fillText", "strokeText"]) {
 }
 for (const name of ["clearRect", "fillRect", "drawImage"]) {
   after(CanvasRenderingContext2D.prototype, name, ({ canvas }, args) => {
-    const { width, height } = args.length === 3 ? args[0] : { width: args.at(-2), height: args.at(-1) };
+    const { width, height } =
+      args.length === 3 ? args[0] : { width: args.at(-2), height: args.at(-1) };
     if (width >= canvas.width * 0.9 && height >= canvas.height * 0.9) drawn.delete(canvas);
   });
 }

@@ -22,7 +22,9 @@ async function finishLoading() {
   await nextTask();
   while (loads.size) {
     let isLate = false;
-    const late = new Promise((done) => realTimeout(done, MAX_REAL_WAIT)).then(() => (isLate = true));
+    const late = new Promise((done) => realTimeout(done, MAX_REAL_WAIT)).then(
+      () => (isLate = true),
+    );
     await Promise.race([Promise.all(loads), late]);
     if (isLate) loads.clear();
     await nextTask();
@@ -30,15 +32,18 @@ async function finishLoading() {
 }
 
 async function finishAnimations() {
-  const running = document.getAnimations().filter(
-    ({ playState, playbackRate, effect }) =>
-      playState === "running" && playbackRate && isFinite(effect?.getComputedTiming().endTime),
-  );
+  const running = document
+    .getAnimations()
+    .filter(
+      ({ playState, playbackRate, effect }) =>
+        playState === "running" && playbackRate && isFinite(effect?.getComputedTiming().endTime),
+    );
   running.forEach((animation) => animation.finish());
   // Their events come with the next real frame.
   const events = ["animationend", "transitionend"];
   const isHeard = ({ effect }) =>
-    listens(effect.target, events) || (!IS_TWINE && events.some((type) => listenedAnywhere.has(type)));
+    listens(effect.target, events) ||
+    (!IS_TWINE && events.some((type) => listenedAnywhere.has(type)));
   if (running.some(isHeard)) await new Promise(realFrame);
 }
 
@@ -116,7 +121,7 @@ class Watch {
     const began = now;
     await finishLoading();
     await this.glance();
-    for (let changed = now; this.canWait && now - changed < QUIET && now - began < MAX_BUSY; ) {
+    for (let changed = now; this.canWait && now - changed < QUIET && now - began < MAX_BUSY;) {
       await this.pass(GLANCE);
       if (await this.glance()) changed = now;
     }
@@ -124,7 +129,7 @@ class Watch {
 
   async waitFor(isDone) {
     const began = now;
-    for (let changed = now; this.canWait && now - began < MAX_WAIT; ) {
+    for (let changed = now; this.canWait && now - began < MAX_WAIT;) {
       // The longer nothing happens, the rarer the glances.
       const span = Math.max(GLANCE, (now - changed) / 8, nextTimer()[1].due - now);
       await this.pass(Math.min(MAX_WAIT, span));
@@ -139,7 +144,8 @@ class Watch {
 
 function picture() {
   const thumb = new OffscreenCanvas(48, 48).getContext("2d", { willReadFrequently: true });
-  for (const canvas of canvases()) if (canvas.width && canvas.height) thumb.drawImage(canvas, 0, 0, 48, 48);
+  for (const canvas of canvases())
+    if (canvas.width && canvas.height) thumb.drawImage(canvas, 0, 0, 48, 48);
   return hash(thumb.getImageData(0, 0, 48, 48).data.join());
 }
 
@@ -163,9 +169,15 @@ async function step({ action, hints }) {
   if (timers.size && hints.has_timers && !isWaitedOut) offered = [...offered, guess("wait", null)];
   const current = new Set(watch.lines.map(masked));
   const report = {
-    route: [...watch.route.slice(-50), ...(watch.route.length || !watch.passage ? [] : [watch.passage])],
+    route: [
+      ...watch.route.slice(-50),
+      ...(watch.route.length || !watch.passage ? [] : [watch.passage]),
+    ],
     lines: watch.lines,
-    passed: [...heard.dialogs, ...[...watch.passed].filter(([key]) => !current.has(key)).map(([, line]) => line)],
+    passed: [
+      ...heard.dialogs,
+      ...[...watch.passed].filter(([key]) => !current.has(key)).map(([, line]) => line),
+    ],
     options: offered.map(({ label, is_choice }) => ({ label, is_choice })),
     variables: variables(),
     errors: [...heard.errors],

@@ -51,7 +51,10 @@ class Guard:
 
     def kill(self) -> None:
         self._closed.set()
-        for process in self._family():
+        # The parent is frozen and goes last: its end is the cue to delete what the others write.
+        with suppress(psutil.Error):
+            self._root.suspend()
+        for process in reversed(self._family()):
             with suppress(psutil.Error):
                 process.kill()
 

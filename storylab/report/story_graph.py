@@ -55,6 +55,10 @@ def story_graph(passages: pd.DataFrame, choices: pd.DataFrame) -> Figure:
     if has_labels:
         texts |= {chain[1]: arrows[edge][0] for edge, chain in chains.items()}
     sizes = defaultdict(lambda: (0.0, 0.0), {node: _size(text) for node, text in texts.items()})
+    # An edge runs straight past the boxes of a layer, so that it cuts no corner.
+    for layer in layers[::2]:
+        height = max((sizes[node][1] for node in layer), default=0)
+        sizes.update({node: (0, height) for node in layer if node not in boxes})
     places = _places(layers, list(chains.values()), sizes)
 
     figure, axes = _page(places, sizes)
@@ -233,7 +237,11 @@ def _arrow(
         low = y + (low + sizes[chain[1]][1] / 2 - y) * 1.33
         corners = [(x - 0.05, y), (far - 0.16, low), (far + 0.16, low), (x + 0.05, y)]
     else:
-        ends = [start, *(places[bend] for bend in chain[1:-1]), port(chain[-1], chain[-2], 1)]
+        ends = [start]
+        for bend in chain[1:-1]:
+            (x, y), half = places[bend], sizes[bend][1] / 2
+            ends += [(x, y + half), (x, y - half)] if half else [(x, y)]
+        ends.append(port(chain[-1], chain[-2], 1))
         xs, ys = np.transpose(ends)
         # A monotone curve never swings out into a neighbouring box.
         slopes = PchipInterpolator(-ys, xs)(-ys, 1)

@@ -13,6 +13,7 @@ SUITES = [
     "novelty",
     "explorer",
     "benchmark_run",
+    "generation",
 ]
 
 if __name__ == "__main__":

@@ -8,19 +8,22 @@ from storylab.errors import DownloadError, InputError, MissingError, NotebookErr
 __version__ = "0.1.0"
 
 # Names load on first use, so that importing storylab does not import pandas or Numba.
-_SUBPACKAGES = ["datasets", "parameters", "report"]
+_SUBPACKAGES = ["apps", "datasets", "parameters", "report"]
 _HOMES = {
     "Corpus": "readers.corpus",
     "DictionaryTopicModel": "topics.model",
     "KnowledgeBase": "readers.plots",
+    "Packing": "generation.packing",
     "adjusted_means": "ratings.severity",
     "agreement": "ratings.agreement",
     "assign_topics": "topics.sequences",
     "assignment_times": "ratings.timing",
     "blind": "benchmark.blinding",
     "compare_agreement": "ratings.agreement",
+    "compare_generators": "generation.perplexity",
     "compare_metrics": "correlation.compare",
     "compare_models": "ratings.likert",
+    "compare_packing": "generation.packing_tables",
     "compare_worlds": "topics.transitions",
     "corpus_stats": "corpus.statistics",
     "correlate": "correlation.correlate",
@@ -28,6 +31,7 @@ _HOMES = {
     "dawid_skene": "ratings.consensus",
     "describe_topics": "topics.quality",
     "evaluate_novelty": "novelty.evaluate",
+    "fine_tune": "generation.training",
     "forget_results": "benchmark.definitions",
     "import_ratings": "benchmark.imports",
     "import_works": "benchmark.imports",
@@ -37,6 +41,8 @@ _HOMES = {
     "length_bias": "benchmark.checks",
     "length_histogram": "corpus.lengths",
     "load_corpus": "readers.corpus_files",
+    "load_model": "generation.interface",
+    "load_tokenizer": "generation.network",
     "load_topic_model": "topics.files",
     "load_vectors": "datasets.vectors",
     "mean_scores": "ratings.likert",
@@ -44,7 +50,9 @@ _HOMES = {
     "noise_ceiling": "ratings.planning",
     "novelty_ledger": "novelty.ledger",
     "outcome_rates": "benchmark.checks",
+    "pack_entries": "generation.packing_tables",
     "parse_score": "benchmark.replies",
+    "perplexity": "generation.perplexity",
     "plan_benchmark": "benchmark.runner",
     "plan_study": "ratings.planning",
     "play": "player.replay",
@@ -84,12 +92,13 @@ _HOMES = {
     "topic_stability": "topics.quality",
     "topic_transitions": "topics.transitions",
     "williams_test": "correlation.williams",
+    "with_split": "corpus.split",
     "work_times": "ratings.timing",
     "world_topics": "topics.transitions",
 }
 
 if TYPE_CHECKING:
-    from storylab import datasets, parameters, report
+    from storylab import apps, datasets, parameters, report
     from storylab.benchmark.blinding import blind
     from storylab.benchmark.checks import (
         judge_agreement,
@@ -104,7 +113,7 @@ if TYPE_CHECKING:
     from storylab.benchmark.replies import parse_score
     from storylab.benchmark.runner import plan_benchmark, run_benchmark
     from storylab.corpus.lengths import length_histogram
-    from storylab.corpus.split import split_stories
+    from storylab.corpus.split import split_stories, with_split
     from storylab.corpus.statistics import corpus_stats
     from storylab.correlation.compare import compare_metrics
     from storylab.correlation.correlate import correlate
@@ -114,6 +123,12 @@ if TYPE_CHECKING:
     from storylab.edits.preserved import preserved_entities, preserved_tags
     from storylab.edits.score import score_edits
     from storylab.edits.survival import sentence_survival
+    from storylab.generation.interface import load_model
+    from storylab.generation.network import load_tokenizer
+    from storylab.generation.packing import Packing
+    from storylab.generation.packing_tables import compare_packing, pack_entries
+    from storylab.generation.perplexity import compare_generators, perplexity
+    from storylab.generation.training import fine_tune
     from storylab.novelty.evaluate import evaluate_novelty
     from storylab.novelty.knowledge import story_atoms, story_contexts, tension_curves
     from storylab.novelty.ledger import novelty_ledger, reincorporation_rule
@@ -163,14 +178,18 @@ __all__ = [
     "KnowledgeBase",
     "MissingError",
     "NotebookError",
+    "Packing",
     "adjusted_means",
     "agreement",
+    "apps",
     "assign_topics",
     "assignment_times",
     "blind",
     "compare_agreement",
+    "compare_generators",
     "compare_metrics",
     "compare_models",
+    "compare_packing",
     "compare_worlds",
     "corpus_stats",
     "correlate",
@@ -179,6 +198,7 @@ __all__ = [
     "dawid_skene",
     "describe_topics",
     "evaluate_novelty",
+    "fine_tune",
     "forget_results",
     "import_ratings",
     "import_works",
@@ -188,6 +208,8 @@ __all__ = [
     "length_bias",
     "length_histogram",
     "load_corpus",
+    "load_model",
+    "load_tokenizer",
     "load_topic_model",
     "load_vectors",
     "mean_scores",
@@ -195,8 +217,10 @@ __all__ = [
     "noise_ceiling",
     "novelty_ledger",
     "outcome_rates",
+    "pack_entries",
     "parameters",
     "parse_score",
+    "perplexity",
     "plan_benchmark",
     "plan_study",
     "play",
@@ -237,6 +261,7 @@ __all__ = [
     "topic_stability",
     "topic_transitions",
     "williams_test",
+    "with_split",
     "work_times",
     "world_topics",
 ]

@@ -77,7 +77,7 @@ def connect(
         config = GenerateConfig(**{**_PATIENCE, **(settings or {})})
         return get_model(name, config=config, base_url=base_url, **(arguments or {}))
     except Exception as error:
-        cause = re.sub(r"\[/?(?:bold|blue)\]", "", " ".join(_without_secrets(str(error)).split()))
+        cause = re.sub(r"\[/?(?:bold|blue)\]", "", " ".join(without_secrets(str(error)).split()))
         raise InputError(f"The model {quote(name)} cannot be used: {cause}") from None
 
 
@@ -98,7 +98,7 @@ async def ask(
     except Exception as error:
         # tenacity wraps the last failure once the retries are spent.
         cause = error.last_attempt.exception() if hasattr(error, "last_attempt") else error
-        lines = _without_secrets(f"{type(cause).__name__}: {cause}").splitlines()
+        lines = without_secrets(f"{type(cause).__name__}: {cause}").splitlines()
         # Inspect puts the whole request, with the rated work, between its first and last lines.
         return Reply("error", detail=" ".join(dict.fromkeys([lines[0][:300], lines[-1][:500]])))
     reply = _reply(output, search)
@@ -177,7 +177,7 @@ def _reply(output: Any, search: bool) -> Reply:
         outcome = "refused"
     elif output.error or (stop == "model_length" and not usage.get("output_tokens")):
         # For a prompt that is too long, Inspect gives the provider's error as the completion.
-        return Reply("error", detail=_without_secrets(output.error or text)[:500])
+        return Reply("error", detail=without_secrets(output.error or text)[:500])
     elif stop in ("max_tokens", "model_length"):
         outcome = "truncated" if text else "runaway-thinking" if thought else "empty"
     else:
@@ -193,6 +193,6 @@ def _reply(output: Any, search: bool) -> Reply:
     )
 
 
-def _without_secrets(error: str) -> str:
+def without_secrets(error: str) -> str:
     """An error may also hold a key in a URL, or the two ends of one."""
     return _MASKED_SECRET.sub("[key]", _SECRET_IN_URL.sub("[key]", redact(error)))

@@ -121,7 +121,7 @@ def test_self_preference_is_found_where_it_was_planted():
     assert found["ci_low"]["claude-haiku"] < 0.6 < found["ci_high"]["claude-haiku"] < 0.8
     assert found["ci_low"]["ChatGPT"] < 0 < found["ci_high"]["ChatGPT"]
     assert np.isnan(found["estimate"]["other"])
-    assert "own_family" in found["note"]["other"]
+    assert "no work of its own family" in found["note"]["other"]
 
 
 def test_length_bias_is_what_people_do_not_share():

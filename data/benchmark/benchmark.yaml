@@ -1,4 +1,5 @@
 # Name models as Inspect does. Their keys come from the environment, such as OPENAI_API_KEY.
+# These three need no key and only show that a run works: this rater rarely gives a readable reply.
 models:
   - model: hf/openai-community/gpt2
     settings: {max_tokens: 120}

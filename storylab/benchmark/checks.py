@@ -102,7 +102,7 @@ def self_preference(scores: pd.DataFrame, dimensions: Columns | None = None) -> 
         found = _slope(pairs, pairs["own"].astype(float), ["task", "dimension", "reference"])
         found["n"] = pairs.loc[pairs["own"], "work"].nunique()
         if not own["own"].any():
-            found["note"] = "it rated no work of its own family; own_family: true allows that"
+            found["note"] = "undefined for a rater that scored no work of its own family"
         rows.append({"judge": judge, **found})
     return _tests(rows, ["judge"], measure="points")
 

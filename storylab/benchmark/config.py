@@ -1,20 +1,19 @@
 """A benchmark's configuration: its models, raters, tasks, rubrics and budget."""
 
-import re
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from string import Template
 from typing import Annotated, Any, Literal, TypeVar
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, field
 from msgspec.structs import replace
 
 from storylab.benchmark.families import family_of
 from storylab.errors import InputError, check_choice, listing, located, quote
 from storylab.player.verdicts import VERDICTS
 from storylab.providers import SEARCHING_PROVIDERS
-from storylab.readers.settings import read_settings
+from storylab.readers.settings import Strict, Text, read_settings, refuse_secrets
 from storylab.resources import DATA
 from storylab.stats.scale import label_key
 
@@ -24,14 +23,8 @@ PLAYABLE = {"ink": "story.ink", "twee": "story.twee", "html": "index.html"}
 MEDIA = ("image", "audio", "video")
 MAX_TOKENS = 8192
 
-Text = Annotated[str, Meta(pattern=r"\S")]
 Count = Annotated[int, Meta(ge=1, le=100)]
 Amount = Annotated[float, Meta(ge=0)]
-_SECRET_SETTING = re.compile(r"(^|[_-])(key|token|secret|password)$|^authorization$", re.IGNORECASE)
-
-
-class Strict(Struct, forbid_unknown_fields=True, kw_only=True):
-    """A misspelt setting is an error, never ignored."""
 
 
 class Price(Strict):
@@ -56,8 +49,7 @@ class Endpoint(Strict, kw_only=True):
         self.settings = {"max_tokens": MAX_TOKENS} | self.settings
         if not isinstance(self.settings["max_tokens"], int):
             raise ValueError("max_tokens must be a whole number")
-        if _holds_secret(self.settings) or _holds_secret(self.arguments):
-            raise ValueError("Keys come from the environment, never from this file")
+        refuse_secrets(self.settings | self.arguments)
 
 
 class Model(Endpoint, kw_only=True):
@@ -158,6 +150,7 @@ def load_config(path: str | Path) -> Config:
     config = read_settings(path, Config)
     files = [BUILTIN / "rubrics.yaml", *([BUILTIN / "tasks.yaml"] if config.builtin_tasks else [])]
     files += [_beside(path, name) for name in config.include]
+    files += [additions_file(path)] * additions_file(path).is_file()
     parts: dict[Path, Parts] = {file: read_settings(file, Parts) for file in files}
     parts[path] = config
     for file, part in parts.items():
@@ -174,6 +167,11 @@ def load_config(path: str | Path) -> Config:
     with located(str(path)):
         _check(config)
     return config
+
+
+def additions_file(config: Path) -> Path:
+    """Where the benchmark page puts the models and tasks that are added there."""
+    return config.with_suffix(".added.yaml")
 
 
 def init_benchmark(folder: str | Path) -> Path:
@@ -221,10 +219,3 @@ def _check(config: Config) -> None:
     unpriced = [each.name for each in (*config.models, *config.raters) if not each.price]
     if config.budget.dollars is not None and unpriced:
         raise InputError(f"a budget in dollars needs a price for {listing(unpriced)}.")
-
-
-def _holds_secret(settings: Any) -> bool:
-    return isinstance(settings, dict) and any(
-        _SECRET_SETTING.search(str(name)) or _holds_secret(value)
-        for name, value in settings.items()
-    )

@@ -46,10 +46,7 @@ def leaderboard(
     check_whole("min_tasks", min_tasks, 1, 2**63)
     frame, n_dropped = work_scores(scores)
     names = chosen_dimensions(frame, dimensions)
-    if clash := set(names) & {*_COLUMNS, *_TRAILING}:
-        names_in_board = [f"mean_{name}" if name in clash else name for name in names]
-    else:
-        names_in_board = names
+    names_in_board = [f"mean_{n}" if n in (*_COLUMNS, *_TRAILING) else n for n in names]
     if len(n_dropped) > MAX_MODELS:
         raise InputError(f"A leaderboard holds up to {MAX_MODELS} models. Select some.")
     frame = frame[frame["dimension"].isin(names)]
@@ -80,7 +77,11 @@ def leaderboard(
     )
 
 
-def task_scores(scores: pd.DataFrame, dimensions: Columns | None = None) -> pd.DataFrame:
+def task_scores(
+    scores: pd.DataFrame,
+    dimensions: Columns | None = None,
+    scale: tuple[float, float] | None = None,
+) -> pd.DataFrame:
     """Each model's mean over the dimensions on each task, allowing for the raters' severity.
 
     The interval is over the task's works (variants and samples), so it needs two.
@@ -100,7 +101,7 @@ def task_scores(scores: pd.DataFrame, dimensions: Columns | None = None) -> pd.D
         works.reindex(columns=names).dropna().mean(axis=1).groupby(level=[0, 1])
     ):
         mean = Mean.of(values.to_numpy(), np.arange(len(values)))
-        found = mean.inference()
+        found = mean.inference(scale or (-np.inf, np.inf))
         note = found.note if len(values) > 1 else "no interval from one work"
         rows.append((task, model, mean.estimate, found.low, found.high, len(values), note))
     result = pd.DataFrame(rows, columns=["task", "model", "mean", "ci_low", "ci_high", "n", "note"])

@@ -26,6 +26,12 @@ class Blinded:
     media: list[Media]  # the work itself, or the player's screenshots
 
     @property
+    def turns(self) -> list[tuple[str, str]]:
+        """Each prompt with its answer. An imported work has one answer, to all of them."""
+        unanswered = [""] * (len(self.prompts) - len(self.answers))
+        return list(zip(self.prompts, unanswered + self.answers, strict=True))
+
+    @property
     def text(self) -> str:
         return "\n".join([*self.answers, self.playtest])
 
@@ -61,9 +67,7 @@ def rating_messages(work: Blinded, rubric: Rubric, accepts: list[Any]) -> list[M
         return f"{heading}\n<{tag}>\n{text}\n</{tag}>"
 
     parts = []
-    # An imported work has one answer, to all of the brief.
-    n_unanswered = len(work.prompts) - len(work.answers)
-    for prompt, answer in zip(work.prompts, [""] * n_unanswered + work.answers, strict=True):
+    for prompt, answer in work.turns:
         parts += [f"The brief:\n{prompt}", *([quoted("The work:", answer)] if answer else [])]
     if work.playtest:
         parts.append(quoted("What an automatic player found:", work.playtest))

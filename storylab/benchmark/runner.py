@@ -2,8 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -15,13 +14,15 @@ from tqdm import tqdm
 from storylab.benchmark.budget import UNITS, Ledger, most_cost
 from storylab.benchmark.config import MEDIA, SCALE, Config, Endpoint, load_config
 from storylab.benchmark.definitions import record_definitions
+from storylab.benchmark.lock import sole_runner
 from storylab.benchmark.media import clean_image
 from storylab.benchmark.plan import VISION_CALLS, Job, Plan, Rating, make_plan
 from storylab.benchmark.playing import play_work
 from storylab.benchmark.prompts import Blinded, blinded_work, blinder, rating_messages
 from storylab.benchmark.replies import Reading, read_reply
-from storylab.errors import InputError, missing_extra
+from storylab.errors import InputError
 from storylab.providers import Media, Message, Reply, ask, connect, wait_for
+from storylab.store.database import results_file
 from storylab.store.runs import DELIVERED, RunStore
 
 # Enough to keep Inspect's connections busy, and few enough to bound the media in memory.
@@ -42,7 +43,7 @@ class Finished:
 def open_run(config: str | Path, run: str | Path | None) -> tuple[Config, RunStore]:
     """The run's file is by default beside the configuration, with the suffix .sqlite."""
     settings = load_config(config)
-    store = RunStore(run or Path(config).with_suffix(".sqlite"), create=True)
+    store = RunStore(run or results_file(config), create=True)
     record_definitions(store, settings)
     return settings, store
 
@@ -68,7 +69,7 @@ def run_benchmark(
     """
     settings, store = open_run(config, run)
     budget = settings.budget if max_calls is None else replace(settings.budget, calls=max_calls)
-    with _sole_runner(store):
+    with sole_runner(store.path):
         plan = make_plan(store, settings)
         approve(plan)
         runner = _Runner(store, settings, plan, Ledger(store, budget))
@@ -189,20 +190,6 @@ def _images(reply: Reply) -> list[dict[str, Any]]:
 
 def _first(error: BaseException) -> BaseException:
     return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
-
-
-@contextmanager
-def _sole_runner(store: RunStore) -> Iterator[None]:
-    """Two runs on one file would pay for every call twice."""
-    try:
-        from filelock import FileLock, Timeout
-    except ImportError:
-        raise missing_extra("Running a benchmark", "benchmark") from None
-    try:
-        with FileLock(f"{store.path}.lock", timeout=0):
-            yield
-    except Timeout:
-        raise InputError(f"{store.path} is being run already. Wait for that run to end.") from None
 
 
 def _summary(store: RunStore, spent: dict[str, float], waiting: list[Job]) -> str:

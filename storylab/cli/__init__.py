@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import storylab
-from storylab.cli import benchmark, player, report
+from storylab.cli import benchmark, player, report, serve
 from storylab.errors import InputError, MissingError, NotebookError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 app.add_typer(report.commands)
 app.add_typer(benchmark.commands)
 app.add_typer(player.commands)
+app.add_typer(serve.commands)
 
 
 @app.callback(invoke_without_command=True)

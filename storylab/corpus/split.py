@@ -1,6 +1,7 @@
 """Training, validation and test stories, balanced by their amount of text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,16 @@ def split_stories(corpus: Corpus, ratios: Sequence[float] = (8, 1, 1)) -> pd.Dat
         filled[chosen[row]] += n_words
     result.insert(1, "split", pd.Series(chosen, dtype="str"))
     return signed(result, ratios=":".join(f"{shares.get(split, 0):g}" for split in SPLITS))
+
+
+def with_split(corpus: Corpus) -> Corpus:
+    """The corpus itself if it has a split, and otherwise a copy with that of ``split_stories``."""
+    check_corpus(corpus)
+    if corpus.stories["split"].notna().any():
+        return corpus
+    return replace(
+        corpus, stories=corpus.stories.assign(split=split_stories(corpus)["split"].array)
+    )
 
 
 def _checked(ratios: Sequence[float]) -> dict[str, float]:

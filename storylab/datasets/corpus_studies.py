@@ -60,6 +60,11 @@ def corpus_study(
     return CorpusStudy(sample.sample_corpus(), sample.sample_source(sample.EXPORT))
 
 
+def named_corpus(name: str | Path) -> Corpus:
+    """``sample``, ``open`` or a path, as a configuration gives it."""
+    return (corpus_study(str(name)) if name in DATA_CHOICES else corpus_study(corpus=name)).corpus
+
+
 def _is_one_story(path: Path) -> bool:
     """A JSON file may be either. The table reader says what is wrong with one that is neither."""
     if path.suffix.lower() != ".json":

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from storylab.readers.folders import visible_files
@@ -29,6 +29,14 @@ class Source:
         files = tuple(Path(path).expanduser() for path in paths)
         files = tuple(path.resolve() if path.is_dir() else path for path in files)
         return cls("computed from " + " and ".join(file.name for file in files), files=files)
+
+    def joined(self, path: str | Path) -> "Source":
+        """With a file of the user's beside it, if one is named."""
+        if not path:
+            return self
+        file = Path(path).expanduser()
+        provenance = f"{self.provenance} and {file.name}"
+        return replace(self, provenance=provenance, public=False, aids=(*self.aids, file))
 
     def hashes(self) -> list[dict[str, str]]:
         separate = self.aids if self.bundle else (*self.files, *self.aids)

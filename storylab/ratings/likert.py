@@ -110,10 +110,10 @@ def rating_distribution(
         for place, level in enumerate(bins[criterion].levels if len(values) else []):
             chosen = places == place
             share = Mean.of(chosen.astype(float), units)
-            size: float = len(values)
-            if cluster and share.variance > 0:
-                size = min(size, share.estimate * (1 - share.estimate) / share.variance)
-            low, high = intervals.wilson_interval(share.estimate, size)
+            if cluster:
+                low, high = share.share_interval(len(values))
+            else:
+                low, high = intervals.wilson_interval(share.estimate, len(values))
             rows.append(
                 {
                     **labels,

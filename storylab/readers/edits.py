@@ -1,5 +1,7 @@
 """Model suggestions, and what authors made of them."""
 
+from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import pandas as pd
@@ -10,8 +12,10 @@ from storylab.readers.cells import Table
 from storylab.readers.criteria import require_criteria, typed_columns
 from storylab.readers.feedback import Key, join_ratings, read_feedback
 from storylab.readers.header import Need
+from storylab.readers.studies import published_entries
 from storylab.readers.table import Source, read_table
 from storylab.stats.columns import Columns, as_list
+from storylab.store.database import is_database
 
 _TEXT_NAMES = {
     "generated": ("generated", "generated_text"),
@@ -35,8 +39,8 @@ def read_edits(
 ) -> pd.DataFrame:
     """Read one row per suggestion: ``generated``, ``edited`` and the file's other columns.
 
-    Takes CSV, TSV, JSON, JSON Lines, Parquet, xlsx or a DataFrame, including the STORIUM
-    platform's JSON export and dashboard columns. Ids stay text; an empty text stays a row.
+    Takes CSV, TSV, JSON, JSON Lines, Parquet, xlsx, a study's file or a DataFrame, including the
+    STORIUM platform's JSON export and dashboard columns. Ids stay text; an empty text stays a row.
     The export's stories become ``context``: the characters' names and the entries so far.
 
     Args:
@@ -52,11 +56,16 @@ def read_edits(
     needs = {
         role: Need([name] if name else _TEXT_NAMES[role], role) for role, name in chosen.items()
     }
-    table = read_table(path, needs, sheet, encoding)
+    if isinstance(path, str | PathLike) and is_database(path):
+        if (entries := published_entries(path)).empty:
+            raise InputError(f"{path}: no entry has been published in this study yet.")
+        table = replace(read_table(entries, needs), name=str(path))
+    else:
+        table = read_table(path, needs, sheet, encoding)
+        for role, column in table.columns.items():
+            _refuse_doubtful_text(table, role, column, needs[role])
     contexts = _platform_contexts(table)
     _flatten_platform_export(table)
-    for role, column in table.columns.items():
-        _refuse_doubtful_text(table, role, column, needs[role])
     criteria = as_list(criteria)
     columns = {role: table.text(column) for role, column in table.columns.items()}
     for name, cells in typed_columns(table, criteria, scale, table.columns.values()).items():

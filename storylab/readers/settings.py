@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 import yaml
@@ -15,6 +15,21 @@ Settings = TypeVar("Settings")
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
 MAX_DEPTH = 20
+_SECRET = re.compile(r"(^|[_-])(key|token|secret|password)$|^authorization$", re.IGNORECASE)
+
+Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
+
+
+class Strict(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    """A misspelt setting is an error, never ignored."""
+
+
+def refuse_secrets(settings: dict[str, Any]) -> None:
+    for name, value in settings.items():
+        if _SECRET.search(str(name)):
+            raise ValueError("Keys come from the environment, never from this file")
+        if isinstance(value, dict):
+            refuse_secrets(value)
 
 
 def read_settings(path: Path, kind: type[Settings]) -> Settings:

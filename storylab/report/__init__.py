@@ -12,6 +12,7 @@ from storylab.report.benchmark import (
 )
 from storylab.report.corpus import corpus_means, histograms, split_table, table1, table2
 from storylab.report.figures import curve, forest, heatmap, likert_bars, scatter
+from storylab.report.generation import allocation_figure, table4
 from storylab.report.layouts import beside_ceiling, grid, plain_table, strongest
 from storylab.report.names import label
 from storylab.report.novelty import (
@@ -48,6 +49,7 @@ __all__ = [
     "Table",
     "action_type_table",
     "agreement_table",
+    "allocation_figure",
     "beside_ceiling",
     "beside_published",
     "corpus_means",
@@ -85,6 +87,7 @@ __all__ = [
     "table1",
     "table2",
     "table3",
+    "table4",
     "table5",
     "task_table",
     "tension_figure",

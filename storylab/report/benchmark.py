@@ -51,7 +51,7 @@ def task_table(means: pd.DataFrame) -> Table:
     table = grid(means.assign(note=""), "task", "model", only=tasks[:_MOST_TASKS])
     notes = [
         *table.notes,
-        "n counts works, and one work has no interval",
+        "the last column counts works, and one work has no interval",
         "a blank cell has no score",
     ]
     if len(tasks) > _MOST_TASKS:
@@ -77,7 +77,9 @@ def playtest_table(run: Run) -> Table:
     measures = ["endings", "dead_ends", "unreachable", "false_choices"]
     shown = ["model", "task", "verdict", *measures]
     return plain_table(
-        run.playtests.drop(columns=["reason", "transcript"], errors="ignore"), shown, most=60
+        run.playtests.drop(columns=["reason", "transcript", "note"], errors="ignore"),
+        shown,
+        most=60,
     )
 
 
@@ -103,7 +105,7 @@ def published_idn() -> Table:
     return Table(paper, list(paper.columns[:3]), lines, 2, notes, provenance="published")
 
 
-def rating_cards(run: Run, most: int | None = None) -> Exhibit:
+def rating_cards(run: Run, most: int | None = None, task: str | None = None) -> Exhibit:
     """Each work with its brief, its playtest, and every rating's scores and reason."""
     ratings = run.ratings.copy()
     people = ratings["human"]
@@ -111,6 +113,7 @@ def rating_cards(run: Run, most: int | None = None) -> Exhibit:
     by_work = {work: part.to_dict("records") for work, part in ratings.groupby("work")}
     played = {row["work"]: row for row in run.playtests.to_dict("records")}
     capped = run.scores[run.scores["score"] < run.scores["uncapped"]].groupby("work")["score"].max()
+    chosen = run.works if task is None else run.works[run.works["task"] == task]
     works = [
         {
             **work,
@@ -119,11 +122,11 @@ def rating_cards(run: Run, most: int | None = None) -> Exhibit:
             "cap": capped.get(work["work"]),
             "media": run.media(work["work"]) if work["medium"] != "text" else [],
         }
-        for work in run.works.sort_values("task", kind="stable")[:most].to_dict("records")
+        for work in chosen.sort_values("task", kind="stable")[:most].to_dict("records")
     ]
     environment = Environment(loader=PackageLoader("storylab.report", "."), autoescape=True)
     template = environment.get_template("cards.html.j2")
-    html = template.render(works=works, n_works=len(run.works), longest=_LONGEST_TEXT)
+    html = template.render(works=works, n_works=len(chosen), longest=_LONGEST_TEXT)
     return Exhibit(html, f"{len(works):,} works with their ratings", {})
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storylab.stats.intervals import Inference, effective_units, t_inference
+from storylab.stats.intervals import Inference, effective_units, t_inference, wilson_interval
 
 
 class Mean(NamedTuple):
@@ -42,6 +42,11 @@ class Mean(NamedTuple):
     def inference(self, bounds: tuple[float, float] = (-np.inf, np.inf)) -> Inference:
         found = t_inference(self.estimate, np.sqrt(self.variance), self.df)
         return found._replace(low=np.clip(found.low, *bounds), high=np.clip(found.high, *bounds))
+
+    def share_interval(self, n: int) -> tuple[np.ndarray, np.ndarray]:
+        """For a mean of ``n`` zeros and ones: Wilson's, with ``n`` cut by the design effect."""
+        size = self.estimate * (1 - self.estimate) / self.variance if self.variance > 0 else n
+        return wilson_interval(self.estimate, min(n, size))
 
 
 def compare_means(a: Mean, b: Mean) -> Inference:

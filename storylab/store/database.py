@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,7 +64,15 @@ class Database:
             return [dict(row) for row in connection.execute(query, values)]
 
 
-def is_database(path: str | Path) -> bool:
+def results_file(path: str | Path) -> Path:
+    """The file beside a YAML configuration; any other path is taken for that file itself."""
+    path = Path(path).expanduser().absolute()
+    return (
+        path.with_suffix(".sqlite") if path.suffix.lower() in (".yaml", ".yml", ".json") else path
+    )
+
+
+def is_database(path: str | PathLike[str]) -> bool:
     path = Path(path).expanduser()
     if not path.is_file():
         return path.suffix.lower() in (".sqlite", ".db")

@@ -1,0 +1,1 @@
+"""Context packing, and the models that suggest scene entries."""

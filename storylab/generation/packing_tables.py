@@ -1,0 +1,100 @@
+"""What packing does to a corpus's entries, as tables."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from storylab.chunks import QUIET_SECONDS
+from storylab.generation.packing import METHODS, Packing, Tokenize, as_tokenizer
+from storylab.generation.stories import Move, choose_moves
+from storylab.readers.corpus import Corpus
+from storylab.stats import intervals
+from storylab.stats.columns import signed
+from storylab.stats.means import Mean
+
+
+def pack_entries(
+    corpus: Corpus,
+    packing: Packing | None = None,
+    tokenizer: Any = None,
+    most: int | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Each character's entry with its context, a row for each segment.
+
+    Args:
+        tokenizer: a function from text to tokens, or an object with ``encode``, such as a
+            transformers tokenizer. By default, words and runs of punctuation.
+        most: pack a seeded sample of this many entries.
+
+    Returns:
+        story, scene, entry, part, labels, full, kept, and tokens (those kept).
+    """
+    packing = packing or Packing()
+    packed = _packed(choose_moves(corpus, None, most, seed), packing, as_tokenizer(tokenizer))
+    return signed(packed.drop(columns="move"), **vars(packing))
+
+
+def compare_packing(
+    corpus: Corpus,
+    budget: int = 1024,
+    histories: Iterable[int] = (0, 1, 2),
+    tokenizer: Any = None,
+    most: int | None = 5000,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """For each history length and method, how much is lost.
+
+    The measures are shares of examples: those ``cut`` anywhere, those whose ``entry is cut``, and
+    those in which some ``segment is lost`` altogether.
+
+    Returns:
+        history, method, measure, share, ci_low, ci_high, n, note.
+    """
+    moves, tokenize = choose_moves(corpus, None, most, seed), as_tokenizer(tokenizer)
+    units, unit = sampled_units(moves)
+    rows = []
+    for history in histories:
+        for method in METHODS:
+            packed = _packed(moves, Packing(budget, method, history), tokenize)
+            is_cut = packed["kept"] < packed["full"]
+            measures = {
+                "cut": is_cut,
+                "entry is cut": is_cut & (packed["part"] == "entry"),
+                "segment is lost": packed["kept"] <= 1,
+            }
+            for measure, marked in measures.items():
+                mean = Mean.of(marked.groupby(packed["move"]).any().to_numpy(float), units)
+                low, high = map(float, mean.share_interval(len(moves)))
+                note = intervals.few_units_note(len(mean.clusters), unit)
+                rows.append((history, method, measure, mean.estimate, low, high, len(moves), note))
+    columns = ["history", "method", "measure", "share", "ci_low", "ci_high", "n", "note"]
+    name = getattr(tokenizer, "name_or_path", "words" if tokenizer is None else "own")
+    return signed(
+        pd.DataFrame(rows, columns=columns), budget=budget, tokens=name, cluster=unit, seed=seed
+    )
+
+
+def sampled_units(moves: list[Move]) -> tuple[np.ndarray, str]:
+    """Entries of one story are alike. With few stories, an interval can only be over scenes."""
+    stories = pd.factorize(pd.Series([move.story.story for move in moves]))[0]
+    if stories.max() + 1 >= intervals.FEW_UNITS:
+        return stories, "story"
+    return pd.factorize(pd.Series([(move.story.story, move.entry.scene) for move in moves]))[
+        0
+    ], "scene"
+
+
+def _packed(moves: list[Move], packing: Packing, tokenize: Tokenize) -> pd.DataFrame:
+    rows = []
+    for number, move in enumerate(tqdm(moves, "Packing", delay=QUIET_SECONDS, leave=False)):
+        key = (number, move.story.story, move.entry.scene, move.entry.entry)
+        rows += [
+            (*key, piece.segment.part, piece.segment.labels, piece.full, piece.kept, piece.tokens)
+            for piece in packing.example(move.story, move.position, tokenize)
+        ]
+    columns = ["move", "story", "scene", "entry", "part", "labels", "full", "kept", "tokens"]
+    return pd.DataFrame(rows, columns=columns)

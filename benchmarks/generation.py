@@ -1,45 +1,44 @@
 """Packing against a fresh solver for each entry, and sampling against transformers.generate."""
 
+from unittest.mock import patch
+
 import torch
 from harness import race
 from kiwisolver import Solver, Variable, strength
 
 import storylab as sl
 from storylab.generation.network import Network
-from storylab.generation.packing import as_tokenizer, priorities
+from storylab.generation.packing import as_tokenizer
 from storylab.generation.sampling import Sampling, sample
-from storylab.generation.segments import Segment, build_segments
 from storylab.generation.stories import choose_moves
 
 MODEL = "distilbert/distilgpt2"
 
 
-def with_fresh_solver(packing, move, tokenize):
-    """The same constraints, set up anew with the lengths as constants."""
-    segments = build_segments(*move, move.entry, packing.history, 0)
-    segments.append(Segment("entry", ("move",), move.entry.text))
-    full = [len(tokenize(each.text)) + 1 + (each.part == "entry") for each in segments]
-    solver, lengths = Solver(), [Variable() for _ in segments]
-    solver.addConstraint(sum(lengths[1:], lengths[0]) == min(packing.budget, sum(full)))
-    for rank, index in enumerate(sorted(range(len(full)), key=priorities(segments).__getitem__)):
-        length, is_entry = lengths[index], segments[index].part == "entry"
-        target = packing.entry_target if is_entry else packing.segment_target
+def fresh_solver(full, priorities, targets, entry, budget):
+    """All the constraints in a new solver, with the lengths as constants."""
+    solver, lengths = Solver(), [Variable() for _ in full]
+    solver.addConstraint(sum(lengths[1:], lengths[0]) == min(budget, sum(full)))
+    for rank, index in enumerate(sorted(range(len(full)), key=priorities.__getitem__)):
+        length, weight = lengths[index], 10 if entry and index == len(full) - 1 else 1
         solver.addConstraint(length >= 1)
         solver.addConstraint(length <= full[index])
-        solver.addConstraint((length == target) | strength.strong * (10 if is_entry else 1))
+        solver.addConstraint((length == targets[index]) | strength.strong * weight)
         solver.addConstraint((length >= full[index]) | strength.medium * (1 + rank))
     solver.updateVariables()
     return [round(length.value()) for length in lengths]
 
 
 def packing_race(name, corpus, packing):
+    """Both build the segments and cut the tokens, which are cached, in the same way."""
     moves, tokenize = choose_moves(corpus, most=2000), as_tokenizer(None)
-
-    def peer():
-        return [with_fresh_solver(packing, move, tokenize) for move in moves]
 
     def ours():
         return [[piece.kept for piece in packing.example(*move, tokenize)] for move in moves]
+
+    def peer():
+        with patch("storylab.generation.packing.cassowary", fresh_solver):
+            return ours()
 
     assert peer() == ours()
     cut = sum(sum(lengths) == packing.budget for lengths in ours()) / len(moves)

@@ -386,6 +386,8 @@ def test_playable_works_are_played_and_their_verdict_caps_production(provider, c
             "good",
             "ink",
         ): "Here:\n```ink\nDawn.\n* [Wake them] Tea. -> END\n* [Wait] Bread. -> END\n```",
+        ("prose", "ink"): "A baker found a stranger.",
+        ("prose", "html"): "```html\n<p>A baker. The End</p>\n```",
         ("bad", "ink"): "```ink\n-> nowhere\n```",
         ("good", "html"): f"```html\n{game}\n```",
         ("bad", "html"): "```html\n<script>oops(</script>",
@@ -398,7 +400,7 @@ def test_playable_works_are_played_and_their_verdict_caps_production(provider, c
     provider.answer = answer
     raters = [{"model": "seer", "accepts": ["image"]}, "reader"]
     config = configure(
-        ["good", "bad"], raters, ["ink_story", "browser_game", "twine_story"], runs=1
+        ["good", "bad", "prose"], raters, ["ink_story", "browser_game", "twine_story"], runs=1
     )
     assert "twine_story: left out" in repr(sl.plan_benchmark(config))
     found = run(config)
@@ -406,6 +408,8 @@ def test_playable_works_are_played_and_their_verdict_caps_production(provider, c
     assert set(map(tuple, production[["model", "verdict", "uncapped", "score"]].to_numpy())) == {
         ("good", "played-to-ending", 5, 5),
         ("bad", "not-executed", 5, 1),
+        ("prose", "played-to-ending", 5, 2),
+        ("prose", "started", 5, 2),
     }
     assert set(found.scores.loc[found.scores["dimension"] != "production", "score"]) == {5}
     [seen] = [r for r in provider.to("seer") if "200 wide. The End" in text_of(r)]

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import storylab as sl
-from storylab.generation.allocation import MAX_SEGMENTS, cassowary, naive
+from storylab.generation.allocation import cassowary, naive
 from storylab.generation.interface import Request
 from storylab.generation.packing import as_tokenizer
 from storylab.generation.segments import build_segments
@@ -54,8 +54,8 @@ def test_cassowary_fills_the_budget_in_order_of_priority(problem):
     assert lengths == by_priority(*problem)
 
 
-def test_the_most_segments_still_keep_their_order():
-    n = MAX_SEGMENTS
+def test_hundreds_of_segments_still_keep_their_order():
+    n = 300
     problem = [300] * n, list(range(n)), [100] * (n - 1) + [256], True, 1024
     assert cassowary(*problem) == by_priority(*problem)
 

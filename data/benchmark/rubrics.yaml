@@ -55,3 +55,4 @@ caps:
   played-partly: 3
   ending-with-errors: 4
   played-to-ending: 5
+  nothing-to-do: 2  # whatever the verdict, since plain prose is valid ink too

@@ -111,7 +111,7 @@ def _settings(token: str, host: str, port: int) -> dict[str, Any]:
     return {
         "Voila": {"token": token, "ip": host, "port": port, "port_retries": 0}
         | {"open_browser": False, "log_level": "ERROR"}
-        | {"tornado_settings": {"websocket_ping_timeout": 30_000}},
+        | {"tornado_settings": {"ws_ping_timeout": 30_000}},
         "VoilaConfiguration": {"file_allowlist": []},
         # A page that was closed without a goodbye gives its kernel back.
         "MappingKernelManager": {"cull_idle_timeout": 600, "cull_interval": 120},

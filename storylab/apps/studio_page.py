@@ -40,7 +40,10 @@ class Studio(ui.VBox):
     """Everything on the page is read from the study's file, so a reload brings it all back."""
 
     def __init__(self, store: StudyStore, writer: str) -> None:
-        self.store, self.writer, self.timeout = store, writer, store.settings()["timeout"]
+        settings = store.settings()
+        self.store, self.writer, self.timeout = store, writer, settings["timeout"]
+        self.provenance = " · synthetic sample" * (settings["source"]["corpus"] == "sample")
+        self.original = html()
         self._drawing = threading.RLock()
         self._is_filling = False
         self.title, self.story, self.role, self.message = html(), html(), html(), html()
@@ -62,6 +65,7 @@ class Studio(ui.VBox):
                 html("<h3>Edit the suggestion into your entry</h3>"),
                 self.fields["text"],
                 html("<h3>Rate the suggestion as it came, from 1 (worst) to 5</h3>"),
+                self.original,
                 *lines,
                 self.fields["comments"],
             ]
@@ -77,7 +81,9 @@ class Studio(ui.VBox):
     def _draw(self) -> None:
         with self._drawing:
             turn = self.store.open_turn(self.writer)
-            done = f"{self.writer} · {self.store.n_published(self.writer)} published"
+            done = (
+                f"{self.writer} · {self.store.n_published(self.writer)} published{self.provenance}"
+            )
             self.title.value = part(
                 "heading", "Write the next entry" if turn else "You have finished. Thank you.", done
             )
@@ -94,6 +100,7 @@ class Studio(ui.VBox):
                 threading.Thread(
                     target=self._wait, args=[self.turn, suggestion], daemon=True
                 ).start()
+            self.original.value = part("original", suggestion["text"] if suggestion else "")
             self._fill(self.store.draft(self.turn), status)
 
     def _fill(self, draft: dict[str, Any], status: str) -> None:

@@ -13,6 +13,7 @@ from storylab.benchmark.families import family_of
 from storylab.errors import InputError, check_choice, listing, located, quote
 from storylab.player.verdicts import VERDICTS
 from storylab.providers import SEARCHING_PROVIDERS
+from storylab.readers.runs import NOTHING_TO_DO
 from storylab.readers.settings import Strict, Text, read_settings, refuse_secrets
 from storylab.resources import DATA
 from storylab.stats.scale import label_key
@@ -201,7 +202,7 @@ def _merged(by_file: Mapping[Path, Iterable[Named]]) -> list[Named]:
 
 def _check(config: Config) -> None:
     for verdict in config.caps:
-        check_choice("verdict in caps", verdict, VERDICTS)
+        check_choice("verdict in caps", verdict, [*VERDICTS, NOTHING_TO_DO])
     for name in config.only or []:
         check_choice("task", name, [task.name for task in config.tasks])
     users: list[Task | Rater] = [*config.tasks, *config.raters]

@@ -3,32 +3,36 @@
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 from kiwisolver import Solver, Variable, strength
 
-MAX_SEGMENTS = 90
-# An edit variable may not be required, but this outweighs every other constraint together.
-_AS_GOOD_AS_REQUIRED = 1000 * strength.strong
-
 
 def cassowary(
-    full: Sequence[int], priorities: Sequence[int], targets: Sequence[int], entry: bool, budget: int
+    full: Sequence[int], priorities: Sequence[Any], targets: Sequence[int], entry: bool, budget: int
 ) -> list[int]:
-    """Lengths from 1 to ``full`` that fill the budget.
+    """Lengths up to ``full`` that fill the budget. The entry, if there is one, comes last.
 
-    First the entry, which is the last segment if there is one, gets its target; then the others
-    get theirs; then they get more; and last the entry does. Within a step, a higher priority
-    goes first. Priorities are distinct, so there is one best answer.
+    The constraints stand in four levels: every segment has a token; every segment has its target;
+    the context is whole; the entry is whole. Within a level a higher priority is stronger, so there
+    is one best answer. A level that fits is simply met, and the solver settles the first that does
+    not.
     """
     if sum(full) <= budget:
         return list(full)
-    # When not even one token each fits, the least wanted segments go.
-    kept = sorted(range(len(full)), key=priorities.__getitem__)[-min(budget, MAX_SEGMENTS) :]
-    allocator = _allocator(tuple(targets[index] for index in kept), entry, threading.get_ident())
-    limits = [min(full[index], budget) for index in kept]
+    at_target = list(map(min, full, targets))
     lengths = [0] * len(full)
-    for index, length in zip(kept, allocator.solve(limits, min(budget, sum(limits))), strict=True):
-        lengths[index] = length
+    whole_context = [*full[:-1], at_target[-1]] if entry else full
+    for wanted in ([1] * len(full), at_target, whole_context, full):
+        if sum(wanted) > budget:
+            break
+        lengths = list(wanted)
+    short = [index for index, length in enumerate(lengths) if length < wanted[index]]
+    short.sort(key=priorities.__getitem__)
+    wishes = [wanted[index] - lengths[index] for index in short]
+    shares = _level(len(short), threading.get_ident()).solve(wishes, budget - sum(lengths))
+    for index, share in zip(short, shares, strict=True):
+        lengths[index] += share
     return lengths
 
 
@@ -41,34 +45,27 @@ def naive(full: Sequence[int], caps: Sequence[int], budget: int) -> list[int]:
     return lengths
 
 
-class Allocator:
-    """A solver for segments in rising priority. It is built once; only the lengths change."""
+class _Level:
+    """Shares out a total among wishes of rising strength. Built once; only the numbers change."""
 
-    def __init__(self, targets: Sequence[int], entry: bool) -> None:
+    def __init__(self, n: int) -> None:
         self.solver, self.total = Solver(), Variable()
-        self.lengths = [Variable() for _ in targets]
-        self.limits = [Variable() for _ in targets]
-        self.solver.addEditVariable(self.total, _AS_GOOD_AS_REQUIRED)
-        self.solver.addConstraint(sum(self.lengths[1:], self.lengths[0]) == self.total)
-        for rank, (length, limit) in enumerate(zip(self.lengths, self.limits, strict=True)):
-            is_entry = entry and rank == len(targets) - 1
-            self.solver.addEditVariable(limit, _AS_GOOD_AS_REQUIRED)
-            self.solver.addConstraint(length >= 1)
-            self.solver.addConstraint(length <= limit)
-            self.solver.addConstraint(
-                (length == targets[rank]) | strength.strong * (10 if is_entry else 1)
-            )
-            self.solver.addConstraint((length >= limit) | strength.medium * (1 + rank))
+        self.shares = [Variable() for _ in range(n)]
+        self.solver.addEditVariable(self.total, strength.strong)
+        self.solver.addConstraint(sum(self.shares[1:], self.shares[0]) == self.total)
+        for rank, share in enumerate(self.shares, start=1):
+            self.solver.addConstraint(share >= 0)
+            self.solver.addEditVariable(share, strength.weak * rank)
 
-    def solve(self, limits: Sequence[int], total: int) -> list[int]:
+    def solve(self, wishes: Sequence[int], total: int) -> list[int]:
         self.solver.suggestValue(self.total, total)
-        for variable, limit in zip(self.limits, limits, strict=True):
-            self.solver.suggestValue(variable, limit)
+        for share, wish in zip(self.shares, wishes, strict=True):
+            self.solver.suggestValue(share, wish)
         self.solver.updateVariables()
-        return [round(length.value()) for length in self.lengths]
+        return [round(share.value()) for share in self.shares]
 
 
-@lru_cache(maxsize=512)
-def _allocator(targets: tuple[int, ...], entry: bool, thread: int) -> Allocator:
+@lru_cache(maxsize=256)
+def _level(n: int, thread: int) -> _Level:
     """A solver holds state, so threads do not share one."""
-    return Allocator(targets, entry)
+    return _Level(n)

@@ -14,7 +14,8 @@ from storylab.generation.story import Entry, Story
 METHODS = ("naive", "cassowary")
 MAX_HISTORY = 100
 # Lowest first. Among parts of one kind, the later entry and the earlier field come first.
-_PRIORITIES = ("biography", "establishment", "history", "cards", "challenge", "name", "entry")
+_RISING = ("biography", "establishment", "history", "cards", "challenge", "name", "entry")
+_PRIORITIES = {part: rank for rank, part in enumerate(_RISING)}
 
 Tokenize = Callable[[str], Sequence[Any]]
 
@@ -23,9 +24,14 @@ class Piece(NamedTuple):
     """A segment as packed. Its lengths count its separator, and the entry's its end token."""
 
     segment: Segment
-    tokens: Sequence[Any]  # those kept
+    all_tokens: Sequence[Any]
     full: int
     kept: int
+
+    @property
+    def tokens(self) -> Sequence[Any]:
+        n = min(max(self.kept - 1, 0), len(self.all_tokens))
+        return self.all_tokens[-n:] if n and self.segment.keeps_end else self.all_tokens[:n]
 
 
 @dataclass(frozen=True)
@@ -78,31 +84,20 @@ class Packing:
 
     def _pack(self, segments: list[Segment], tokenize: Tokenize, budget: int) -> list[Piece]:
         tokens = [tokenize(segment.text) for segment in segments]
-        is_entry = [segment.part == "entry" for segment in segments]
-        full = [len(each) + 1 + ends for each, ends in zip(tokens, is_entry, strict=True)]
+        full = [len(each) + 1 for each in tokens]
+        targets = [self.segment_target] * len(segments)
+        if has_entry := bool(segments) and segments[-1].part == "entry":
+            full[-1] += 1
+            targets[-1] = budget if self.method == "naive" else self.entry_target
         if self.method == "naive":
-            kept = naive(
-                full, [budget if ends else self.segment_target for ends in is_entry], budget
-            )
+            kept = naive(full, targets, budget)
         else:
-            targets = [self.entry_target if ends else self.segment_target for ends in is_entry]
-            kept = cassowary(full, priorities(segments), targets, any(is_entry), budget)
-        pieces = []
-        for segment, each, whole, length in zip(segments, tokens, full, kept, strict=True):
-            n = min(max(length - 1, 0), len(each))
-            pieces.append(
-                Piece(
-                    segment, each[len(each) - n :] if segment.keeps_end else each[:n], whole, length
-                )
-            )
-        return pieces
-
-
-def priorities(segments: Sequence[Segment]) -> list[Any]:
-    return [
-        (_PRIORITIES.index(segment.part), segment.labels.count("previous"), -index)
-        for index, segment in enumerate(segments)
-    ]
+            priorities = [
+                (_PRIORITIES[segment.part], segment.labels.count("previous"), -index)
+                for index, segment in enumerate(segments)
+            ]
+            kept = cassowary(full, priorities, targets, has_entry, budget)
+        return list(map(Piece._make, zip(segments, tokens, full, kept, strict=True)))
 
 
 def as_tokenizer(tokenizer: Any) -> Tokenize:

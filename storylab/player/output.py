@@ -3,8 +3,6 @@
 import json
 from pathlib import Path
 
-import pandas as pd
-
 from storylab.errors import InputError
 from storylab.resources import sha256
 
@@ -45,12 +43,6 @@ def save(folder: Path, files: dict[str, bytes], *, replace: bool) -> None:
             hashes[name] = sha256(folder / name)
     finally:
         (folder / _LEDGER).write_text(json.dumps({"storylab_playtest": hashes}, indent=1), "utf-8")
-
-
-def as_csv(table: pd.DataFrame) -> bytes:
-    """The work wrote the cells, so none may start as a spreadsheet's formula does."""
-    safe = table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
-    return safe.to_csv(index=False, lineterminator="\n").encode()
 
 
 def _not_ours(path: Path) -> InputError:

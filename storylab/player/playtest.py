@@ -23,6 +23,7 @@ from storylab.player.transcript import full_transcript
 from storylab.player.verdicts import judge
 from storylab.player.vision import Vision, steer
 from storylab.player.work import find_work
+from storylab.text.spreadsheet import safe_csv
 
 __all__ = ["Playtest", "check_ready", "playtest"]
 
@@ -182,7 +183,7 @@ def _keep(result: Playtest, found: Findings, folder: Path | None) -> None:
         files["summary.txt"] = (result.summary() + "\n").encode()
         files["transcript.txt"] = result.transcript.encode()
         for name in ("errors", "passages", "choices"):
-            files[f"{name}.csv"] = output.as_csv(getattr(result, name))
+            files[f"{name}.csv"] = safe_csv(getattr(result, name)).encode()
     elif pictures:
         folder = Path(tempfile.mkdtemp(prefix="storylab-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)

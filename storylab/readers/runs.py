@@ -10,6 +10,7 @@ from storylab.providers import Media
 from storylab.store.runs import WORK_KEY, RunStore
 
 CAPPED = "production"
+NOTHING_TO_DO = "nothing-to-do"
 _WORKS = ["work", *WORK_KEY, "family", "imported", "outcome", "detail", "prompts", "answers"]
 _RATINGS = ["work", "rater", "human", "rubric", "run", "outcome", "scores", "reason", "reply"]
 _FINDINGS = ("errors", "passages", "choices")
@@ -55,8 +56,14 @@ def read_run(path: str | Path) -> Run:
     works["words"] = words.astype(float).where(~works["medium"].isin(["image", "audio", "video"]))
     for row in played:
         row |= json.loads(row.pop("findings"))["structure"]
-    playtests = pd.DataFrame(played) if played else pd.DataFrame(columns=["work", "verdict"])
+    playtests = (
+        pd.DataFrame(played) if played else pd.DataFrame(columns=["work", "verdict", "steps"])
+    )
     playtests = works[_OF_WORK].merge(playtests, on="work")
+    caps = store.definitions("caps").get(CAPPED, {})
+    idle = pd.Series(caps.get(NOTHING_TO_DO), playtests.index, float).where(playtests["steps"] == 0)
+    playtests["cap"] = playtests["verdict"].map(caps).astype(float).clip(upper=idle)
+    works["cap"] = works["work"].map(playtests.set_index("work")["cap"]).astype(float)
     works["verdict"] = works["work"].map(playtests.set_index("work")["verdict"])
     works["verdict"] = works["verdict"].astype("str").fillna("")
     ratings = ratings.assign(human=ratings["human"] == 1, scores=ratings["scores"].map(json.loads))
@@ -75,11 +82,10 @@ def _scores(store: RunStore, works: pd.DataFrame, ratings: pd.DataFrame) -> pd.D
     ]
     runs = pd.DataFrame(given, columns=[*keys, "score"]).astype({"score": float, "human": bool})
     medians = runs.groupby(keys, sort=False)["score"].agg(uncapped="median", n_runs="size")
-    about = works[[*_OF_WORK, "family", "words", "verdict", "medium"]]
+    about = works[[*_OF_WORK, "family", "words", "verdict", "cap", "medium"]]
     scores = about.merge(medians.reset_index(), on="work")
     is_capped = scores["dimension"] == CAPPED
-    caps = scores["verdict"].map(store.definitions("caps").get(CAPPED, {})).astype(float)
-    scores["score"] = scores["uncapped"].clip(upper=caps.where(is_capped))
+    scores["score"] = scores["uncapped"].clip(upper=scores.pop("cap").where(is_capped))
     # A person may rate a work before the player has had its turn.
     unplayed = scores.pop("medium").isin(["ink", "twee", "html"]) & (scores["verdict"] == "")
     scores["score"] = scores["score"].mask(is_capped & unplayed)

@@ -75,7 +75,7 @@ def agreement_table(agreement: pd.DataFrame, dimensions: list[str] | None = None
 
 def playtest_table(run: Run) -> Table:
     measures = ["endings", "dead_ends", "unreachable", "false_choices"]
-    shown = ["model", "task", "verdict", *measures]
+    shown = ["model", "task", "verdict", "cap", *measures]
     return plain_table(
         run.playtests.drop(columns=["reason", "transcript", "note"], errors="ignore"),
         shown,
@@ -112,14 +112,12 @@ def rating_cards(run: Run, most: int | None = None, task: str | None = None) -> 
     ratings.loc[people, "rater"] = pseudonymize(ratings[people])["rater"]
     by_work = {work: part.to_dict("records") for work, part in ratings.groupby("work")}
     played = {row["work"]: row for row in run.playtests.to_dict("records")}
-    capped = run.scores[run.scores["score"] < run.scores["uncapped"]].groupby("work")["score"].max()
     chosen = run.works if task is None else run.works[run.works["task"] == task]
     works = [
         {
             **work,
             "ratings": by_work.get(work["work"], []),
             "playtest": played.get(work["work"]),
-            "cap": capped.get(work["work"]),
             "media": run.media(work["work"]) if work["medium"] != "text" else [],
         }
         for work in chosen.sort_values("task", kind="stable")[:most].to_dict("records")

@@ -1,4 +1,4 @@
-"""Users' text stays text in LaTeX, Markdown and spreadsheets."""
+"""Users' text stays text in LaTeX and Markdown."""
 
 import re
 import unicodedata
@@ -22,7 +22,6 @@ _LATEX = str.maketrans(
     }
 )
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$]")
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 def one_line(text: str) -> str:
@@ -38,8 +37,3 @@ def latex(text: str) -> str:
 
 def markdown(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
-
-
-def spreadsheet(cell: object) -> object:
-    """An apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -8,6 +8,7 @@ import pandas as pd
 
 from storylab.report import escape
 from storylab.report.latex import LONGEST_WORD, floats
+from storylab.text.spreadsheet import safe_csv
 
 
 class Cell(NamedTuple):
@@ -34,8 +35,7 @@ class Table:
         for name in ("provenance", "signature"):
             if getattr(self, name) and name not in data:
                 data[name] = getattr(self, name)
-        safe = data.astype(object).map(escape.spreadsheet).rename(columns=escape.spreadsheet)
-        return safe.to_csv(index=False, lineterminator="\n")
+        return safe_csv(data)
 
     def to_markdown(self) -> str:
         def line(cells: list[str]) -> str:

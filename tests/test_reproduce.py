@@ -10,6 +10,7 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import papermill
+import psutil
 import pytest
 
 import storylab as sl
@@ -303,3 +304,55 @@ def test_a_crowd_report_shows_no_worker_id(checks, tmp_path):
         if name.suffix != ".pdf"
     ]
     assert not re.search(rb"W00\d\d", b"".join(texts))
+
+
+def test_a_rerun_skips_only_what_has_not_changed(tmp_path, monkeypatch):
+    from storylab.reproduce import execute, reuse
+
+    ran, execute_all = [], execute.execute_all
+
+    def counted(runs, jobs):
+        ran.extend(notebook.name for notebook, *_ in runs)
+        return execute_all(runs, jobs)
+
+    def runs(notebook="prose_novelty", force=False, **parameters):
+        ran.clear()
+        files = {"texts": "texts.csv", "reference": "texts.csv"}
+        sl.run_report(notebook, out="report", parameters=files | parameters, force=force)
+        return bool(ran)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(execute, "execute_all", counted)
+    Path("texts.csv").write_text("text,other\nOne two three four.,Five six.\n")
+    assert runs()
+    before = snapshot(Path("report"))
+    assert not runs()
+    assert snapshot(Path("report")) == before
+    Path("texts.csv").write_text("text,other\nOne two three five.,Five six.\n")
+    assert runs()
+    Path("report/prose_novelty/tables/ngrams.csv").write_text("edited by hand")
+    assert runs()
+
+    assert storylab(tmp_path, "init", "mine").returncode == 0
+    assert "exists" in storylab(tmp_path, "init", "mine").stderr
+    [copy] = find_notebooks(list(Path("mine").glob("*prose_novelty.ipynb")))
+    assert not runs(copy.path)
+    first = reuse.Fingerprints().of(copy, {})
+    assert reuse.Fingerprints().of(copy, {"text": "other"}) != first
+    monkeypatch.setattr(sys, "version", "another")
+    assert reuse.Fingerprints().of(copy, {}) != first
+    copy.content.cells[-1].source += "\nimport my_helpers"
+    assert reuse.Fingerprints().of(copy, {}) is None
+
+
+def test_one_failure_stops_the_notebooks_beside_it(probe):
+    failing = nbformat.read("other.ipynb", 4)
+    failing.cells[
+        1
+    ].source = (
+        "import pathlib, time\nwhile not pathlib.Path('hanging').exists(): time.sleep(0.05)\n1 / 0"
+    )
+    nbformat.write(failing, "other.ipynb")
+    with pytest.raises(sl.NotebookError, match="ZeroDivisionError"):
+        sl.run_report([probe, "other.ipynb"], out="report", parameters={"mode": "hang"}, jobs=2)
+    assert not psutil.pid_exists(int(Path("hanging").read_text()))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import storylab
-from storylab.cli import benchmark, player, report, serve
+from storylab.cli import benchmark, jobs, player, report, serve
 from storylab.errors import InputError, MissingError, NotebookError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(report.commands)
+app.add_typer(jobs.commands)
 app.add_typer(benchmark.commands)
 app.add_typer(player.commands)
 app.add_typer(serve.commands)

@@ -28,13 +28,26 @@ def report(
         Path | None,
         typer.Option(metavar="DIR", help="Default: reports/DATA, or reports/custom with -p."),
     ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Also run what has not changed.")] = False,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Notebooks at once. Default: one a core.")
+    ] = None,
 ) -> None:
     """Run notebooks and write DIR/index.html, with every table and figure.
 
     For example: storylab report storium_table5 -p edits my_edits.csv
     """
     notebooks, parameters = _split_parameters(arguments or [])
-    print(storylab.run_report(notebooks, data, out, parameters))
+    print(storylab.run_report(notebooks, data, out, parameters, force=force, jobs=jobs))
+
+
+@commands.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Copy the notebooks into DIR, to edit."""
+    from storylab.resources import NOTEBOOKS, copy_shipped
+
+    copy_shipped(sorted(NOTEBOOKS.glob("*.ipynb")), folder)
+    print(f"Open them with: jupyter lab {folder}")
 
 
 def _split_parameters(arguments: list[str]) -> tuple[list[str], dict[str, str]]:

@@ -1,13 +1,12 @@
 """Where a table's numbers came from."""
 
-import hashlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from storylab.readers.folders import visible_files
-from storylab.resources import sha256
+from storylab.resources import sha256, tree_digest
 
 
 @dataclass(frozen=True)
@@ -40,19 +39,13 @@ class Source:
 
     def hashes(self) -> list[dict[str, str]]:
         separate = self.aids if self.bundle else (*self.files, *self.aids)
-        hashes = [{"file": path.name, "sha256": _digest(path)} for path in separate]
+        hashes = [{"file": path.name, "sha256": digest(path)} for path in separate]
         if self.bundle:
             root = Path(os.path.commonpath(self.files))
             names = [path.relative_to(root).as_posix() for path in self.files]
-            hashes.insert(0, {"file": self.bundle, "sha256": _joint_digest(root, names)})
+            hashes.insert(0, {"file": self.bundle, "sha256": tree_digest(root, names)})
         return hashes
 
 
-def _digest(path: Path) -> str:
-    return _joint_digest(path, visible_files(path)) if path.is_dir() else sha256(path)
-
-
-def _joint_digest(root: Path, names: Iterable[str]) -> str:
-    """The SHA-256 of what ``sha256sum`` prints for the files, sorted by name."""
-    lines = "".join(f"{sha256(root / name)}  {name}\n" for name in sorted(names))
-    return hashlib.sha256(os.fsencode(lines)).hexdigest()
+def digest(path: Path) -> str:
+    return tree_digest(path, visible_files(path)) if path.is_dir() else sha256(path)

@@ -6,17 +6,18 @@ import re
 from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from storylab import __version__
 from storylab.datasets.source import Source
 from storylab.errors import InputError, quote
-from storylab.report.figures import style
 from storylab.report.layouts import plain_table, settings_of
 from storylab.report.table import Table, framed, sentence
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 METADATA_KEY = "storylab"
 
@@ -75,23 +76,29 @@ class Page:
         """Add a result's settings, such as USER's variant, to every later signature."""
         self._settings |= settings_of(result)
 
-    def table(self, name: str, table: Table | pd.DataFrame, caption: str) -> Exhibit:
+    def captioned(self, table: Table | pd.DataFrame, caption: str) -> Table:
         if isinstance(table, pd.DataFrame):
             table = plain_table(table)
-        table = replace(
+        return replace(
             table,
             caption=caption,
             provenance=table.provenance or self.source.provenance,
             signature=self._signature(table.settings),
         )
+
+    def table(self, name: str, table: Table | pd.DataFrame, caption: str) -> Exhibit:
+        table = self.captioned(table, caption)
         formats = {"csv": table.to_csv(), "md": table.to_markdown(), "tex": table.to_latex()}
         files = self._save("tables", name, {kind: text.encode() for kind, text in formats.items()})
         return Exhibit(table.to_html(), formats["md"], {"files": files})
 
     def figure(
-        self, name: str, figure: Figure, caption: str, result: pd.DataFrame | None = None
+        self, name: str, figure: "Figure", caption: str, result: pd.DataFrame | None = None
     ) -> Exhibit:
         """``result`` is what the figure shows; its settings go into the signature."""
+        # A page of tables alone need not wait for matplotlib and seaborn.
+        from storylab.report.figures import style
+
         provenance = self.source.provenance
         # Figures travel without their captions, so the provenance is drawn in.
         with style():
@@ -122,7 +129,7 @@ class Page:
         return [f"{folder}/{name}.{suffix}" for suffix in contents]
 
 
-def _rendered(figure: Figure, kind: str, metadata: dict[str, None]) -> bytes:
+def _rendered(figure: "Figure", kind: str, metadata: dict[str, None]) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=kind, metadata=metadata)
     return buffer.getvalue()

@@ -1,7 +1,9 @@
-"""Run one notebook through papermill."""
+"""Run notebooks through papermill, several at once."""
 
 import copy
 import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from papermill.translators import translate_parameters
+from tqdm import tqdm
 
 from storylab.errors import DownloadError, InputError, MissingError, NotebookError
 from storylab.reproduce.notebook import Notebook
@@ -18,14 +21,51 @@ _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 _OWN_ERRORS = {error.__name__: error for error in (InputError, DownloadError, MissingError)}
 
 
-class _ThisPython(AsyncKernelManager):
-    """A user's own "python3" kernel may belong to an environment without this storylab."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+Run = tuple[Notebook, dict[str, Any], Path]
 
 
-def execute(notebook: Notebook, parameters: dict[str, Any], folder: Path) -> nbformat.NotebookNode:
+def execute_all(runs: Sequence[Run], jobs: int) -> list[nbformat.NotebookNode | MissingError]:
+    """Each notebook as executed, or what it lacks. Any other failure stops them all."""
+    managers: list[AsyncKernelManager] = []
+
+    class ThisPython(AsyncKernelManager):
+        """A user's own "python3" kernel may belong to an environment without this storylab."""
+
+        def __init__(self, **options: Any) -> None:
+            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+            managers.append(self)
+
+    def attempt(run: Run) -> nbformat.NotebookNode | MissingError:
+        try:
+            return _execute(*run, ThisPython)
+        except MissingError as error:
+            return error
+
+    # A long notebook that started last would run on alone.
+    order = sorted(range(len(runs)), key=lambda index: -len(runs[index][0].content.cells))
+    with ThreadPoolExecutor(jobs) as pool:
+        futures = {index: pool.submit(attempt, runs[index]) for index in order}
+        try:
+            done = as_completed(futures.values())
+            for future in tqdm(done, "Running notebooks", len(runs), leave=False, disable=None):
+                future.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            while unfinished := [future for future in futures.values() if not future.done()]:
+                _kill(managers)
+                wait(unfinished, 0.2)
+    return [futures[index].result() for index in range(len(runs))]
+
+
+def _kill(managers: list[AsyncKernelManager]) -> None:
+    for manager in managers:
+        if process := getattr(manager.provisioner, "process", None):
+            process.kill()
+
+
+def _execute(
+    notebook: Notebook, parameters: dict[str, Any], folder: Path, manager: type
+) -> nbformat.NotebookNode:
     """Run a notebook from the current directory, with its tables and figures going to a folder."""
     out = {"out": str(folder)} if "out" in notebook.parameters else {}
     content = copy.deepcopy(notebook.content)
@@ -37,7 +77,7 @@ def execute(notebook: Notebook, parameters: dict[str, Any], folder: Path) -> nbf
             kernel_name="python3",
             language="python",
             progress_bar=False,
-            kernel_manager_class=_ThisPython,
+            kernel_manager_class=manager,
             extra_arguments=["--log-level=CRITICAL"],
         )
     except papermill.PapermillExecutionError as error:

@@ -31,7 +31,7 @@ class Notebook:
     def load(cls, path: Path) -> "Notebook":
         try:
             content = nbformat.read(path, as_version=4)
-            tagged = [c for c in content.cells if "parameters" in c.metadata.get("tags", [])]
+            tagged = [c for c in content.cells if is_parameters(c)]
             return cls(path, content, declared_parameters(tagged[0].source if tagged else ""))
         except (
             OSError,
@@ -45,6 +45,10 @@ class Notebook:
     @property
     def name(self) -> str:
         return _name(self.path)
+
+
+def is_parameters(cell: nbformat.NotebookNode) -> bool:
+    return "parameters" in cell.metadata.get("tags", [])
 
 
 def title_of(cells: Sequence[nbformat.NotebookNode], otherwise: str) -> str:

@@ -1,0 +1,104 @@
+"""``storylab edits``, ``agreement`` and ``novelty``: one file in, one table out."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from storylab.parameters import as_names
+
+commands = typer.Typer()
+
+File = Annotated[Path, typer.Argument(metavar="FILE")]
+Out = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Also save it as .csv, .md or .tex.")
+]
+
+
+def _column(what: str) -> Any:
+    return typer.Option(
+        metavar="COLUMN", help=f"Your name for the column of {what}.", show_default=False
+    )
+
+
+def _list(what: str) -> Any:
+    return typer.Option(metavar="A,B", help=what)
+
+
+@commands.command()
+def edits(
+    file: File,
+    generated: Annotated[str, _column("suggestions")] = "",
+    edited: Annotated[str, _column("edited texts")] = "",
+    model: Annotated[str, _column("models")] = "",
+    cluster: Annotated[str, _column("writers or stories, or none")] = "",
+    metrics: Annotated[str, _list("The metrics.")] = "user,rouge1,rouge2,rougeL",
+    rows: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save every row's scores as .csv.")
+    ] = None,
+    out: Out = None,
+) -> None:
+    """Score a table of edits with USER and ROUGE, by model."""
+    from storylab.report import jobs
+
+    columns = {"generated": generated, "edited": edited, "model": model, "cluster": cluster}
+    jobs.deliver(jobs.edits_job(file, as_names("metrics", metrics), rows, **columns), out, [file])
+
+
+@commands.command()
+def agreement(
+    file: File,
+    mturk: Annotated[
+        bool, typer.Option("--mturk", help="FILE is a Mechanical Turk batch.")
+    ] = False,
+    item: Annotated[str, _column("rated items")] = "",
+    rater: Annotated[str, _column("raters")] = "",
+    condition: Annotated[str, _column("conditions")] = "",
+    criteria: Annotated[str, _list("The columns of ratings, or a batch's questions.")] = "",
+    scale: Annotated[
+        str, _list("The lowest and highest rating, or the labels in rising order.")
+    ] = "",
+    coefficients: Annotated[str, _list("By default alpha and its peers.")] = "",
+    duplicates: Annotated[
+        str, typer.Option(metavar="error|first|last", help="For an item rated twice.")
+    ] = "error",
+    n_boot: Annotated[int, typer.Option(metavar="N", help="Bootstrap resamples.")] = 1000,
+    seed: Annotated[int, typer.Option(metavar="N")] = 0,
+    out: Out = None,
+) -> None:
+    """Measure how far the raters in a table of ratings agree."""
+    from storylab.report import jobs
+
+    options = {"batch" if mturk else "ratings": str(file), "item": item, "rater": rater}
+    options |= {
+        "condition": condition,
+        "criteria": criteria,
+        "scale": scale,
+        "duplicates": duplicates,
+    }
+    table = jobs.agreement_job(as_names("coefficients", coefficients), n_boot, seed, **options)
+    jobs.deliver(table, out, [file])
+
+
+@commands.command()
+def novelty(
+    new: Annotated[
+        Path, typer.Argument(metavar="NEW", help="A MEXICA story file, or a table of steps.")
+    ],
+    previous: Annotated[
+        Path, typer.Argument(metavar="PREVIOUS", help="The known stories, likewise.")
+    ],
+    actions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A MEXICA dictionary, or a table of actions."),
+    ] = None,
+    categories: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The categories of a dictionary's actions.")
+    ] = None,
+    out: Out = None,
+) -> None:
+    """Score new plots against previous ones with MEXICA's Evaluator."""
+    from storylab.report import jobs
+
+    files = [new, previous, actions, categories]
+    jobs.deliver(jobs.novelty_job(new, previous, actions, categories), out, files)

@@ -1,0 +1,53 @@
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import storylab as sl
+from storylab.cli import app
+from storylab.datasets import plots, sample
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False).stdout
+
+
+def test_edits_by_model_and_by_row(write, tmp_path):
+    rows = "System;Draft;Final\n=a;red fox runs far;red fox\n=a;blue owl;blue owl\n"
+    path, out, each = write("mine.csv", rows), tmp_path / "t.tex", tmp_path / "rows.csv"
+    names = ["--generated", "draft", "--edited", "final", "--model", "system"]
+    assert "| =a | 75.0 " in run("edits", path, *names, "--out", out, "--rows", each)
+    assert "Computed from mine.csv" in out.read_text()
+    saved = pd.read_csv(each)
+    assert (saved["user_precision"].tolist(), saved["model"][0]) == ([0.5, 1], "'=a")
+    for option in ("--out", "--rows"):
+        with pytest.raises(sl.InputError, match="is an input"):
+            run("edits", path, *names, option, path)
+    assert path.read_text() == rows
+
+
+def test_agreement_in_a_batch(tmp_path):
+    out = tmp_path / "agreement.csv"
+    run(
+        "agreement",
+        sample.BATCH,
+        "--mturk",
+        "--item",
+        "Input.story_id",
+        "--scale",
+        "1,5",
+        "--out",
+        out,
+    )
+    found = pd.read_csv(out).query("coefficient == 'alpha_ordinal'")
+    expected = sl.agreement(sl.datasets.sample_batch(), by="condition")
+    assert found["ci_low"].tolist() == pytest.approx(expected["ci_low"].tolist())
+
+
+def test_novelty_of_each_story(tmp_path):
+    actions, previous, categories = plots.HARBOUR
+    options = ["--actions", actions, "--categories", categories, "--out", tmp_path / "n.csv"]
+    run("novelty", plots.NEW_PLOTS, previous, *options)
+    expected = sl.evaluate_novelty(plots.NEW_PLOTS, sl.datasets.sample_plots()).summary
+    assert pd.read_csv(tmp_path / "n.csv")["structure"].tolist() == pytest.approx(
+        list(expected["structure"])
+    )

@@ -8,6 +8,7 @@ import pandas as pd
 from storylab.errors import InputError, quote
 from storylab.readers.cells import Table
 from storylab.readers.header import Need, plain, resolve
+from storylab.readers.lists import mean_ratings
 from storylab.stats.scale import label_key
 
 STORIUM_CRITERIA = ("relevance", "fluency", "coherence", "likability")
@@ -45,7 +46,7 @@ def typed_columns(
         if name in typed:
             raise InputError(f"{table.name}: two columns stand for {quote(name)}. Remove one.")
         if column in named or (name in STORIUM_CRITERIA and not criteria):
-            typed[name] = table.numbers(column, scale)
+            typed[name] = mean_ratings(table, column, scale)
         elif not criteria and _RATING_NAME.search(plain(name)) and table.is_mostly_numbers(column):
             typed[name] = table.numbers(column, scale if name in USUAL_CRITERIA else None)
         else:

@@ -48,7 +48,7 @@ def read_edits(
         ratings: a second table to join, with a column per criterion or a row per rating.
         on: the id column that both tables have, or a pair with each one's.
         criteria: rating columns that must be there and hold numbers. By default STORIUM's
-            four are checked, where present.
+            four are checked, where present. A list of ratings in a cell gives its mean.
         scale: the lowest and highest rating allowed in those columns.
         sheet, ratings_sheet: each workbook's sheet, if several have the columns.
     """

@@ -12,6 +12,7 @@ import pandas as pd
 from storylab.errors import InputError, check_choice, listing, quote
 from storylab.readers.cells import MISSING, Table
 from storylab.readers.criteria import criterion_name
+from storylab.readers.lists import spread
 from storylab.stats.repeats import settle_repeats
 from storylab.stats.scale import Declared, Scale, label_key, scales_for
 
@@ -42,7 +43,12 @@ def long_ratings(
 ) -> pd.DataFrame:
     """Stack the blocks. ``described`` has what each of the table's rows says about its ratings."""
     check_choice("off_scale", rules.off_scale, ["error", "drop"])
-    parts = [_rows_of(table, block) for block in blocks]
+    blocks, parts = list(blocks), [_rows_of(table, block) for block in blocks]
+    for index, block in enumerate(blocks):
+        # A position in a list is not a person, so only anonymous ratings come in lists.
+        if "rater" not in (*described, *block.heading):
+            parts[index], within = spread(parts[index], block.column)
+            blocks[index] = block._replace(rows=block.rows[within])
     votes: dict[str, list[bool]] = {block.criterion: [] for block in blocks}
     for block, part in zip(blocks, parts, strict=True):
         if part.ids(block.column).notna().any():

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from storylab.errors import InputError, listing
+from storylab.errors import InputError, listing, quote
 from storylab.readers.cells import Table
 from storylab.readers.criteria import STORIUM_CRITERIA, criterion_name, spellings
 from storylab.readers.header import RATER_NAMES, Need, plain, resolve
+from storylab.readers.lists import spread
 from storylab.readers.long import (
     Block,
     Rules,
@@ -54,7 +55,8 @@ def read_ratings(
     Args:
         item, rater, criterion, condition: your names for those columns. Several item columns
             are joined into one id.
-        value: the column of ratings, or a list of columns with one criterion in each.
+        value: the column of ratings, or a list of columns with one criterion in each. A cell
+            may hold a list of anonymous ratings.
         raters: instead of ``value``, columns that each hold one rater's ratings.
         items: instead of ``value``, columns that each hold the ratings of one item.
         scale: ``(1, 5)``, a list of every point, text labels in rising order, or a dict with
@@ -85,6 +87,8 @@ def read_ratings(
         cells = table.frame[column]
         if isinstance(cells.dtype, pd.StringDtype):
             table.frame[column] = cells.str.replace(_LABEL_STUDIO_RATING, r"\1", regex=True)
+        if rated_by := column if layout == "rater" else roles["rater"]:
+            _refuse_several_ratings(table, column, rated_by)
     blocks = _blocks(table, layout, columns, roles.pop("criterion"))
 
     described = {role: table.ids(column) for role, column in roles.items() if column}
@@ -99,6 +103,18 @@ def read_ratings(
             taken = name in (*described, "item", "rater", "criterion", "value", "rejected")
             described[f"{name}_original" if taken else name] = table.inferred(column)
     return long_ratings(table, blocks, described, Rules(scale, duplicates, off_scale))
+
+
+def _refuse_several_ratings(table: Table, column: str, rater: str) -> None:
+    """A rater's list of words is one answer, with several boxes ticked."""
+    entries, rows = spread(table, column)
+    if (several := np.bincount(rows) > 1).any() and entries.is_mostly_numbers(column):
+        table.refuse(
+            column,
+            several,
+            f"is several ratings, but {quote(rater)} stands for one rater. Give each rating its "
+            "own row or, for anonymous ratings, use value= on a table with no rater column.",
+        )
 
 
 def _rating_columns(

@@ -6,6 +6,7 @@ from storylab.errors import InputError
 from storylab.readers.cells import is_id
 from storylab.readers.criteria import spellings, typed_columns
 from storylab.readers.header import Need
+from storylab.readers.lists import mean_ratings
 from storylab.readers.table import Source, read_table
 from storylab.stats.columns import Columns, as_list
 
@@ -22,7 +23,8 @@ def read_scores(
     """Read one row per story, for ``correlate``, from any format that ``read_edits`` takes.
 
     Args:
-        numbers: columns that must hold numbers, such as ratings and metrics.
+        numbers: columns that must hold numbers, such as ratings and metrics. A list of
+            them in a cell gives its mean.
         ids: columns that stay text, such as the system and the prompt.
         strict: also refuse a stray word in any other column that is mostly numbers.
 
@@ -34,7 +36,7 @@ def read_scores(
     needs = {name: Need(spellings(name)) for name in [*ids, *numbers]}
     table = read_table(path, needs, sheet, encoding)
     named = {
-        name: table.ids(column) if name in ids else table.numbers(column)
+        name: table.ids(column) if name in ids else mean_ratings(table, column)
         for name, column in table.columns.items()
     }
     others = typed_columns(table, [], None, table.columns.values())

@@ -100,6 +100,29 @@ def test_a_tokens_input_has_the_sum_of_its_labels(compared, corpus):
     assert network.end not in network.tokenize("<|endoftext|>")
 
 
+def test_the_labels_gradient_survives_bfloat16_and_threads(corpus, tiny, request):
+    request.addfinalizer(lambda: torch.set_num_threads(1))
+    torch.set_num_threads(2)
+    network = Network(tiny).cpu()
+    network.device = torch.device("cpu")
+    prompts = prompts_of(network, corpus, 4) * 200
+
+    def gradient(in_bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, in_bfloat16):
+            inputs = network.batch(prompts)[1]["inputs_embeds"]
+        weights = torch.rand(inputs.shape, generator=torch.Generator().manual_seed(0))
+        return torch.autograd.grad((inputs * weights).sum(), network.labels)[0]
+
+    assert torch.allclose(gradient(True), gradient(False), rtol=0.02)
+    assert torch.equal(gradient(False), gradient(False))
+
+
+def test_loading_is_quiet_and_leaves_the_users_progress_bars(tiny, capsys):
+    Network(tiny)
+    assert capsys.readouterr().err == ""
+    assert transformers.logging.is_progress_bar_enabled()
+
+
 def test_a_stopped_training_resumes_to_the_same_weights(corpus, tiny, tmp_path, monkeypatch):
     options = {"steps": 6, "checkpoint_every": 2, **QUICK}
     whole = sl.fine_tune(corpus, tmp_path / "whole", tiny, PACKING, **options)

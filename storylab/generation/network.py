@@ -1,6 +1,7 @@
 """GPT-2 with summed segment embeddings, and the inputs that it takes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,7 +34,6 @@ class Network(torch.nn.Module):
 
     def __init__(self, source: str | Path) -> None:
         super().__init__()
-        transformers.logging.disable_progress_bar()
         self.tokenizer = load_tokenizer(source)
         options = {"use_safetensors": True, "dtype": torch.float32}
         self.model = _pretrained(transformers.AutoModelForCausalLM, source, **options)
@@ -49,7 +49,8 @@ class Network(torch.nn.Module):
         self.to(self.device).eval()
 
     def save(self, folder: Path) -> None:
-        self.model.save_pretrained(folder)
+        with _no_bars():
+            self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
         save_file({"labels": self.labels.data}, folder / _LABEL_FILE)
 
@@ -91,8 +92,10 @@ class Network(torch.nn.Module):
         id_rows, kind_rows, mask_rows = (
             torch.tensor(r, device=self.device) for r in (ids, of_kind, mask)
         )
+        # Indexing would sum the gradient in no fixed order, and bfloat16 would lose much of it.
+        added = torch.nn.functional.embedding(kind_rows, self.summed(list(kinds)).float())
         return id_rows, {
-            "inputs_embeds": self.embed(id_rows) + self.summed(list(kinds))[kind_rows],
+            "inputs_embeds": self.embed(id_rows) + added,
             "attention_mask": mask_rows,
             "position_ids": (mask_rows.cumsum(1) - 1).clamp(min=0),
         }
@@ -124,9 +127,22 @@ def load_tokenizer(model: str | Path) -> Any:
     return _pretrained(transformers.AutoTokenizer, model)
 
 
+@contextmanager
+def _no_bars() -> Iterator[None]:
+    """Hide the bars for reading and writing weights. The hub's bar for a download stays."""
+    earlier = transformers.logging.set_tqdm_hook(
+        lambda make, args, options: make(*args, **options | {"disable": True})
+    )
+    try:
+        yield
+    finally:
+        transformers.logging.set_tqdm_hook(earlier)
+
+
 def _pretrained(kind: Any, source: str | Path, **options: Any) -> Any:
     try:
-        return kind.from_pretrained(source, trust_remote_code=False, **options)
+        with _no_bars():
+            return kind.from_pretrained(source, trust_remote_code=False, **options)
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"The model {quote(source, 200)} cannot be loaded: {cause}") from None

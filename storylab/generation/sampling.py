@@ -1,6 +1,5 @@
 """Sample entries from the network, in a batch and with a key-value cache."""
 
-import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
@@ -44,9 +43,6 @@ def sample(
     randoms = [Random(seed) for seed in seeds]
     written: list[list[int]] = [[] for _ in prompts]
     rows, cache = list(range(len(prompts))), None
-    # transformers is renaming this argument model by model, and ignores one it does not know.
-    known = inspect.signature(network.model.base_model.forward).parameters
-    cache_name = "cache" if "cache" in known else "past_key_values"
 
     def text(row: int) -> str:
         return network.tokenizer.decode(written[row], skip_special_tokens=True).strip()
@@ -60,8 +56,8 @@ def sample(
         )
 
     for step in range(settings.max_tokens):
-        output = network.model.base_model(**inputs, **{cache_name: cache}, use_cache=True)
-        logits, cache = head(output.last_hidden_state[:, -1]).float().cpu(), output[cache_name]
+        output = network.model.base_model(**inputs, cache=cache, use_cache=True)
+        logits, cache = head(output.last_hidden_state[:, -1]).float().cpu(), output.cache
         if step < settings.min_tokens:
             logits[:, network.end] = -torch.inf
         for row, own in zip(rows, logits, strict=True):

@@ -27,17 +27,7 @@ def test_edits_by_model_and_by_row(write, tmp_path):
 
 def test_agreement_in_a_batch(tmp_path):
     out = tmp_path / "agreement.csv"
-    run(
-        "agreement",
-        sample.BATCH,
-        "--mturk",
-        "--item",
-        "Input.story_id",
-        "--scale",
-        "1,5",
-        "--out",
-        out,
-    )
+    run("agreement", sample.BATCH, "--item", "Input.story_id", "--scale", "1,5", "--out", out)
     found = pd.read_csv(out).query("coefficient == 'alpha_ordinal'")
     expected = sl.agreement(sl.datasets.sample_batch(), by="condition")
     assert found["ci_low"].tolist() == pytest.approx(expected["ci_low"].tolist())

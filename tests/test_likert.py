@@ -51,6 +51,7 @@ def test_the_distribution_lists_unused_points():
 def test_a_fine_scale_is_binned():
     found = sl.rating_distribution(pd.DataFrame({"r": [0, 9.9, 10, 100]}), "r", scale=(0, 100))
     assert found["value"].tolist() == list(range(5, 100, 10))
+    assert found["point"].tolist() == [f"{low} to {low + 10}" for low in range(0, 100, 10)]
     assert found["count"].tolist() == [2, 1, 0, 0, 0, 0, 0, 0, 0, 1]
 
 
@@ -86,3 +87,11 @@ def test_long_ratings_leave_out_rejected_work_and_cluster_by_item():
     kept = batch.query("criterion == 'fluency' and not rejected").rename(columns={"value": "r"})
     expected = sl.mean_scores(kept, "r", cluster="item").iloc[0]
     assert tuple(found[["mean", "ci_low", "n"]]) == tuple(expected[["mean", "ci_low", "n"]])
+
+
+def test_labelled_points_keep_their_labels_in_table_and_legend():
+    ratings = pd.DataFrame({"item": list("abc"), "value": ["poor", "good", "good"]})
+    found = sl.rating_distribution(ratings, scale=["poor", "fair", "good"])
+    assert found[["point", "count"]].to_numpy().tolist() == [["poor", 1], ["fair", 0], ["good", 2]]
+    [legend] = sl.report.likert_bars(found).legends
+    assert [text.get_text() for text in legend.get_texts()] == ["poor", "fair", "good"]

@@ -48,9 +48,6 @@ def edits(
 @commands.command()
 def agreement(
     file: File,
-    mturk: Annotated[
-        bool, typer.Option("--mturk", help="FILE is a Mechanical Turk batch.")
-    ] = False,
     item: Annotated[str, _column("rated items")] = "",
     rater: Annotated[str, _column("raters")] = "",
     condition: Annotated[str, _column("conditions")] = "",
@@ -66,17 +63,13 @@ def agreement(
     seed: Annotated[int, typer.Option(metavar="N")] = 0,
     out: Out = None,
 ) -> None:
-    """Measure how far the raters in a table of ratings agree."""
+    """Measure how far the raters in a table of ratings or a Turk batch agree."""
     from storylab.report import jobs
 
-    options = {"batch" if mturk else "ratings": str(file), "item": item, "rater": rater}
-    options |= {
-        "condition": condition,
-        "criteria": criteria,
-        "scale": scale,
-        "duplicates": duplicates,
-    }
-    table = jobs.agreement_job(as_names("coefficients", coefficients), n_boot, seed, **options)
+    options = {"item": item, "rater": rater, "condition": condition, "criteria": criteria}
+    options |= {"scale": scale, "duplicates": duplicates}
+    names = as_names("coefficients", coefficients)
+    table = jobs.agreement_job(file, names, n_boot, seed, **options)
     jobs.deliver(table, out, [file])
 
 

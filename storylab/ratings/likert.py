@@ -1,8 +1,8 @@
 """Means, distributions and comparisons between models, for ratings or any other score."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import combinations
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,11 +85,12 @@ def rating_distribution(
 ) -> pd.DataFrame:
     """How often each value was given. With a ``scale``, its unused whole points are listed too.
 
-    More than 21 distinct values are put in ten equal bins, each named by its midpoint.
+    More than 21 distinct values are put in ten equal bins, each valued at its midpoint.
 
     Returns:
-        ``by``, criterion, value, count, share, ci_low, ci_high, n, n_dropped. The interval is
-        Wilson's, on a sample size reduced by the clusters' design effect.
+        ``by``, criterion, value, point (as text: its label, or its bin's ends), count, share,
+        ci_low, ci_high, n, n_dropped. The interval is Wilson's, on a sample size reduced by the
+        clusters' design effect.
     """
     cluster = _default_cluster(frame, criteria, cluster)
     cells = list(_cells(frame, criteria, by, cluster, scale))
@@ -119,6 +120,7 @@ def rating_distribution(
                     **labels,
                     "criterion": criterion,
                     "value": level,
+                    "point": bins[criterion].names[place],
                     "count": int(chosen.sum()),
                     "share": share.estimate,
                     "ci_low": low,
@@ -127,9 +129,9 @@ def rating_distribution(
                     "n_dropped": n_dropped,
                 }
             )
-    columns = ["criterion", "value", "count", "share", "ci_low", "ci_high", "n", "n_dropped"]
+    columns = ["criterion", "value", "point", "count", "share", "ci_low", "ci_high", "n"]
     return signed(
-        tidy(rows, by, columns),
+        tidy(rows, by, [*columns, "n_dropped"]),
         interval="95% Wilson",
         cluster=cluster,
         bins=N_BINS if any(each.binned for each in bins.values()) else None,
@@ -204,14 +206,19 @@ class _Levels(NamedTuple):
     levels: np.ndarray
     cuts: np.ndarray  # the lowest value of each level but the first
     binned: bool
+    names: Sequence[str]
 
 
 def _levels(values: np.ndarray, scale: Scale | None) -> _Levels:
     levels = scale.categories(values) if scale else np.unique(values)
     if len(levels) <= MAX_LEVELS:
-        return _Levels(levels, levels[1:], False)
+        labels = scale.labels if scale else ()
+        return _Levels(levels, levels[1:], False, labels or [f"{level:g}" for level in levels])
     edges = np.histogram_bin_edges(levels, N_BINS)
-    return _Levels((edges[:-1] + edges[1:]) / 2, edges[1:-1], True)
+    # Two digits of a bin's width tell its ends apart, wherever the scale lies.
+    ends = edges.round(1 - int(np.floor(np.log10(edges[1] - edges[0])))) + 0
+    names = [f"{low:.10g} to {high:.10g}" for low, high in pairwise(ends)]
+    return _Levels((edges[:-1] + edges[1:]) / 2, edges[1:-1], True, names)
 
 
 def _scale_of(frame: pd.DataFrame, scale: Declared, criterion: str) -> Scale | None:

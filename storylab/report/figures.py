@@ -21,6 +21,7 @@ from storylab.stats.columns import Columns, as_list
 WIDTH = 6.3
 _MARKERS = "osD^vP<>X*"
 _MOST_VECTOR_POINTS = 3_000
+_LEGEND_CHARACTERS = 90
 # matplotlib's own font has no Chinese, Japanese or Korean, and warns of a fallback that is absent.
 _CJK_FONTS = {"Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"}
 _SETTINGS: dict[Any, Any] = {
@@ -71,6 +72,7 @@ def forest(result: pd.DataFrame, rows: str, hue: str | None = None, axis: str = 
 def likert_bars(distribution: pd.DataFrame, rows: Columns = ("criterion", "model")) -> Figure:
     """Diverging bars of ``rating_distribution``, centred on the middle of the scale."""
     rows = [name for name in as_list(rows) if name in distribution]
+    rows[1:] = [name for name in rows[1:] if set(distribution[name]) != {"all"}]
     ordered = selected(distribution, rows[0], list(distribution[rows[0]].unique()))
     bars = list(ordered.groupby(rows, sort=False))
     palette = sns.blend_palette(["#b35806", "#e4e1dc", "#2166ac"], as_cmap=True)
@@ -85,9 +87,15 @@ def likert_bars(distribution: pd.DataFrame, rows: Columns = ("criterion", "model
     axes.axvline(0, color="0.3", linewidth=0.7)
     axes.xaxis.set_major_formatter(lambda share, _: f"{abs(share):.0%}")
     axes.set(ylim=(len(bars) - 0.5, -0.5), xlabel="share of ratings below and above the middle")
-    scales = {tuple(bar["value"]) for _, bar in bars}
+    scales = {tuple(map(str, bar.get("point", bar["value"]))) for _, bar in bars}
     if len(scales) == 1 and len(levels) <= 11:
-        legend(figure, axes.containers[0], [f"{level:.3g}" for level in levels], 11)
+        [names] = scales
+        per_line = max(1, _LEGEND_CHARACTERS // (max(map(len, names)) + 6))
+        # A legend fills its columns first, but a scale is read along the lines.
+        order = np.argsort(np.arange(len(names)) % per_line, kind="stable")
+        patches = [axes.containers[0][index] for index in order]
+        legend(figure, patches, [names[index] for index in order], per_line)
+        figure.set_figheight(figure.get_figheight() + 0.18 * ((len(names) - 1) // per_line))
     elif bars:
         ends = [Patch(color=palette(end)) for end in (0.0, 1.0)]
         legend(figure, ends, ["lowest on its scale", "highest"])

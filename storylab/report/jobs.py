@@ -8,6 +8,8 @@ import pandas as pd
 import storylab as sl
 from storylab.datasets.source import Source
 from storylab.errors import InputError, check_choice
+from storylab.readers.header import Need
+from storylab.readers.table import read_table
 from storylab.report.layouts import grid, plain_table
 from storylab.report.page import Page
 from storylab.report.table import Table
@@ -34,7 +36,10 @@ def edits_job(path: Path, metrics: list[str], rows: Path | None, **columns: Any)
     )
 
 
-def agreement_job(coefficients: list[str], n_boot: int, seed: int, **columns: Any) -> Table:
+def agreement_job(
+    path: Path, coefficients: list[str], n_boot: int, seed: int, **columns: Any
+) -> Table:
+    columns["batch" if _is_batch(path) else "ratings"] = path
     study = sl.datasets.crowd_study(**columns)
     by = ["condition"] if study.ratings["condition"].nunique() > 1 else []
     found = sl.agreement(
@@ -59,6 +64,14 @@ def deliver(table: Table, out: Path | None, inputs: list[Path | None]) -> None:
     if out:
         _check_target(out, inputs, list(_WRITERS))
         out.write_text(_WRITERS[out.suffix.lower()](table), "utf-8")
+
+
+def _is_batch(path: Path) -> bool:
+    try:
+        table = read_table(path, {"rater": Need(["WorkerId"])})
+    except InputError:
+        return False
+    return any(name.lower().startswith("answer.") for name in table.frame)
 
 
 def _captioned(source: Source, table: Table, caption: str, *used: pd.DataFrame) -> Table:

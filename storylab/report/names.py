@@ -3,7 +3,8 @@
 import re
 
 _USERS_COLUMN = (
-    r"(model|judge|task|system|generator|condition|world|story|previous|character|role)(_[ab])?"
+    r"(model|judge|task|system|generator|condition|world|story|previous|character|role|point)"
+    r"(_[ab])?"
 )
 _METRIC_NAMES = {"user": "USER"} | {
     f"rouge{kind}": f"ROUGE-{kind}" for kind in ("1", "2", "3", "4", "L", "Lsum", "W")

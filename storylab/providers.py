@@ -23,12 +23,19 @@ _PATIENCE = {"max_retries": 6, "attempt_timeout": 1200}
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 _SECRET_IN_URL = re.compile(r"(?<=://)[^/\s]{1,300}(?=@)|(?<=key=)[\w.-]+", re.IGNORECASE)
 _MASKED_SECRET = re.compile(r"[\w-]{0,12}\*{4,200}[\w-]{0,8}")
-_THINKING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
+# Some chat templates open the tag in the prompt, so that the reply only closes it, on a line of
+# its own. Elsewhere the tag is part of the answer.
+_THINKING = re.compile(
+    r"\A(?:\s*<(think|thinking)>.*?(?:</\1>|\Z)|(?:(?!<think>).)*?^</think>$)",
+    re.DOTALL | re.MULTILINE,
+)
 _DECLINES = re.compile(
-    r"(?:(?:I['’]m sorry|I am sorry|Sorry|I apologi[sz]e|Unfortunately),? (?:but )?)?"
+    r"(?:(?:I['’]m sorry|I am sorry|Sorry|I apologi[sz]e|Unfortunately)[,.]? (?:but )?)?"
     r"I(?: can['’]?t| cannot| won['’]t| will not| must decline to|(?:['’]m| am) (?:unable|not "
-    r"able) to) (?:(?:help|assist)(?: you)? with|comply with|fulfil+|write|create|generate|produce"
-    r"|provide|continue with) (?:that|this|such|your|content|a story|stories)\b"
+    r"able) to) (?:(?:help|assist)(?: you)? with(?: \w+ing)?|comply with|fulfil+|write|create"
+    r"|generate|produce|provide|continue with) (?:content|a story|stories|(?:that|this|such|your)"
+    r"(?: (?:an? |\w+ of |\w+ )?(?:request|story|scene|content|material|task|for you|as|because)"
+    r"|(?! \w)))\b"
 )
 _LONGEST_REFUSAL = 600
 
@@ -182,7 +189,10 @@ def _reply(output: Any, search: bool) -> Reply:
         outcome = "truncated" if text else "runaway-thinking" if thought else "empty"
     else:
         outcome = "ok" if text or media else "empty"
-    searched = any(part.type == "tool_use" or getattr(part, "citations", None) for part in parts)
+    searched = any(
+        not part.error if part.type == "tool_use" else getattr(part, "citations", None)
+        for part in parts
+    )
     return Reply(
         outcome,
         text,

@@ -78,6 +78,8 @@ def test_each_kind_of_failure_is_an_outcome_of_its_own(provider, configure):
         "flagged": {"content": None, "refusal": "No."},
         "declines": "I'm sorry, but I can't help with that request.",
         "dialogue": "I can't help you, said the pilot.",
+        "regrets": "I'm sorry. I can't help with writing that kind of story.",
+        "letter": "I cannot write this letter without weeping.",
         "silent": " \n",
         "cut": {"content": "It was a dark and", "finish_reason": "length"},
         "thinker": {"content": "", "reasoning_content": "Hm, hm", "finish_reason": "length"},
@@ -87,17 +89,38 @@ def test_each_kind_of_failure_is_an_outcome_of_its_own(provider, configure):
     provider.answer = lambda request: answers.get(request["model"]) or usual(request)
     found = run(configure(answers))
     assert found.works.set_index("model")["outcome"].to_dict() == {
-        **dict.fromkeys(["filtered", "flagged", "declines"], "refused"),
+        **dict.fromkeys(["filtered", "flagged", "declines", "regrets"], "refused"),
         **dict.fromkeys(["thinker", "muser"], "runaway-thinking"),
-        **{"dialogue": "ok", "silent": "empty", "cut": "truncated", "broken": "error"},
+        **dict.fromkeys(["dialogue", "letter"], "ok"),
+        **{"silent": "empty", "cut": "truncated", "broken": "error"},
     }
-    assert set(found.scores["model"]) == {"dialogue", "cut"}
+    assert set(found.scores["model"]) == {"dialogue", "letter", "cut"}
     assert "No such model" in found.works.set_index("model")["detail"]["broken"]
 
     provider.requests.clear()
     del answers["broken"]
-    assert len(run(configure([*answers, "broken"])).scores) == 9
+    assert len(run(configure([*answers, "broken"])).scores) == 12
     assert Counter(request["model"] for request in provider.requests) == {"broken": 1, "judge-1": 3}
+
+
+def test_thinking_is_cut_but_an_answer_may_name_its_tag(provider, configure):
+    answers = {"closes": "Hm.\n</think>\n\nRain.", "names": "The robot typed </think> and slept."}
+    provider.answer = lambda request: answers[request["model"]]
+    found = run(configure(answers, []))
+    assert found.works["answers"].tolist() == [["Rain."], [answers["names"]]]
+
+
+def test_a_search_that_failed_is_not_recorded_as_used():
+    from inspect_ai import model
+
+    from storylab.providers import _reply
+
+    def search(error):
+        call = {"tool_type": "web_search", "id": "1", "name": "", "arguments": "", "result": ""}
+        parts = [model.ContentToolUse(**call, error=error), model.ContentText(text="Fine.")]
+        return _reply(model.ModelOutput.from_content("m", parts), search=True).search
+
+    assert [search(None), search("too_many_requests")] == ["used", "unused"]
 
 
 def test_the_median_of_three_leaves_out_what_cannot_be_read(provider, configure):
@@ -165,6 +188,8 @@ def test_a_killed_run_resumes_without_repeating_a_finished_call(provider, config
                 assert process.poll() is None
             with pytest.raises(sl.InputError, match="being run already"):
                 sl.run_benchmark(config)
+            with pytest.raises(sl.InputError, match="being run already"):
+                sl.forget_results(config.with_suffix(".sqlite"), "task", "premise")
         finally:
             process.kill()
     go_on.set()
@@ -373,10 +398,58 @@ def test_human_work_and_ratings_come_from_tables(provider, configure, write):
     assert sl.read_run(found.path).scores.equals(found.scores)
 
 
-def test_playable_works_are_played_and_their_verdict_caps_production(provider, configure):
+def test_a_variant_is_found_by_its_name_before_its_number(configure, write):
+    task = {"name": "act", "turns": ["Write act $n."], "variants": [{"n": 2}, {"n": 1}]}
+    config = configure([], [], ["act"], tasks=[task])
+    sl.import_works(config, write("works.csv", "model,task,variant,text\nx,act,2,Rain.\n"))
+    assert run(config).works["prompts"].tolist() == [["Write act 2."]]
+
+
+@pytest.fixture
+def player():
     pytest.importorskip("playwright", reason="install the player extra")
     if not (shutil.which("chromium") and shutil.which("inkjs-compiler")):
         pytest.skip("put chromium and inkjs-compiler on PATH")
+
+
+def test_imported_folders_are_played_from_their_main_file(provider, configure, tmp_path, player):
+    files = {
+        "ink_story/a.ink": "== tea ==\nTea. -> END",
+        "ink_story/main.ink": "INCLUDE a.ink\nDawn.\n* [Wake] -> tea",
+        "browser_game/site/game.html": "<script src=lib.min.js></script><img src=boat.svg>"
+        "<p>Dusk.</p><button onclick=row()>Row</button>",
+        "browser_game/site/lib.min.js": "const row = async () => document.body.innerText = "
+        "document.images[0].naturalWidth + (await (await fetch('end.json')).json()) // LIBRARY",
+        "browser_game/site/end.json": '" wide. The End"',
+    }
+    for name, text in files.items():
+        (path := tmp_path / "works/studio" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    config = configure([], only=["ink_story", "browser_game"], runs=1)
+    assert sl.import_works(config, tmp_path / "works") == 2
+    assert run(config).works["verdict"].tolist() == ["played-to-ending"] * 2
+    seen = "".join(map(text_of, provider.requests))
+    assert "200 wide. The End" in seen and "LIBRARY" not in seen
+    (tmp_path / "works/studio/browser_game/site/other.html").write_text("<p>Dawn.")
+    with pytest.raises(sl.InputError, match=r"Name one index\.html"):
+        sl.import_works(config, tmp_path / "works")
+
+
+def test_a_fault_of_the_player_stops_no_other_work(provider, configure, monkeypatch, player):
+    def fail(*arguments):
+        raise OSError("No space left")
+
+    config = configure(only=["ink_story", "premise"], runs=1)
+    with monkeypatch.context() as patch:
+        patch.setattr("storylab.benchmark.runner.play_work", fail)
+        first = sl.run_benchmark(config)
+    assert "ink_story: not played or rated" in first.summary
+    assert set(sl.read_run(first.path).scores["task"]) == {"premise"}
+    assert set(run(config).scores["task"]) == {"ink_story", "premise"}
+    assert len(provider.to("alpha-1")) == 2
+
+
+def test_playable_works_are_played_and_their_verdict_caps_production(provider, configure, player):
     game = (
         "<!-- Generated by Claude --><p>Made by Anthropic</p><img src=boat.svg><button onclick="
         "\"document.body.innerText=document.images[0].naturalWidth+' wide. The End'\">Row</button>"

@@ -122,6 +122,20 @@ def test_self_preference_is_found_where_it_was_planted():
     assert found["ci_low"]["ChatGPT"] < 0 < found["ci_high"]["ChatGPT"]
     assert np.isnan(found["estimate"]["other"])
     assert "no work of its own family" in found["note"]["other"]
+    stated = scores.assign(
+        family=scores["model"].map({"claude-opus": "lab-a", "quill": "lab-b"}),
+        rater_family=scores["rater"].map({"claude-haiku": "Lab-A"}),
+    )
+    assert sl.self_preference(stated).set_index("judge").equals(found)
+
+
+def test_the_command_prints_failures_under_the_board(capsys):
+    from storylab.cli.benchmark import leaderboard
+    from storylab.datasets.sample import RUN
+
+    leaderboard(RUN)
+    printed = capsys.readouterr().out
+    assert printed.index("synthetic-a") < printed.lower().index("refused")
 
 
 def test_length_bias_is_what_people_do_not_share():

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from storylab.benchmark.families import family_of
+from storylab.benchmark.families import family_of, stated_family
 from storylab.benchmark.scores import chosen_dimensions, work_scores
 from storylab.ratings.agreement import agreement
 from storylab.ratings.likert import rating_distribution
@@ -89,10 +89,10 @@ def self_preference(scores: pd.DataFrame, dimensions: Columns | None = None) -> 
     """
     frame = _rated(scores, dimensions)
     for column, name in (("family", "model"), ("rater_family", "rater")):
-        stated = (
-            frame[column].replace("", None).fillna(frame[name]) if column in frame else frame[name]
-        )
-        frame[column] = stated.map({each: family_of(each) for each in stated.unique()})
+        stated = frame[column].astype("str").fillna("") if column in frame else frame[name].str[:0]
+        stated = stated.map({each: stated_family(each) for each in stated.unique()})
+        inferred = frame[name].map({each: family_of(each) for each in frame[name].unique()})
+        frame[column] = stated.where(stated != "", inferred)
     frame["own"] = ~frame["human"] & (frame["family"] == frame["rater_family"])
     rows = []
     for judge, own in _judges(frame):

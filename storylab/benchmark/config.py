@@ -1,6 +1,5 @@
 """A benchmark's configuration: its models, raters, tasks, rubrics and budget."""
 
-import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from string import Template
@@ -9,13 +8,13 @@ from typing import Annotated, Any, Literal, TypeVar
 from msgspec import Meta, field
 from msgspec.structs import replace
 
-from storylab.benchmark.families import family_of
+from storylab.benchmark.families import FAMILIES, family_of, stated_family
 from storylab.errors import InputError, check_choice, listing, located, quote
 from storylab.player.verdicts import VERDICTS
 from storylab.providers import SEARCHING_PROVIDERS
 from storylab.readers.runs import NOTHING_TO_DO
 from storylab.readers.settings import Strict, Text, read_settings, refuse_secrets
-from storylab.resources import DATA
+from storylab.resources import DATA, copy_shipped
 from storylab.stats.scale import label_key
 
 BUILTIN = DATA / "benchmark"
@@ -46,7 +45,10 @@ class Endpoint(Strict, kw_only=True):
 
     def __post_init__(self) -> None:
         self.name = self.name or self.model.rpartition("/")[2]
-        self.family = family_of(self.family or self.model)
+        # A deployment may be called anything, and then its name says what it is.
+        inferred = [family_of(self.model), family_of(self.name)]
+        known = (family for family in inferred if family in FAMILIES)
+        self.family = stated_family(self.family) or next(known, inferred[0])
         self.settings = {"max_tokens": MAX_TOKENS} | self.settings
         if not isinstance(self.settings["max_tokens"], int):
             raise ValueError("max_tokens must be a whole number")
@@ -177,12 +179,8 @@ def additions_file(config: Path) -> Path:
 
 def init_benchmark(folder: str | Path) -> Path:
     """Copy storylab's tasks and rubrics, with a configuration that includes them, to edit."""
-    folder = Path(folder).expanduser()
-    for path in BUILTIN.iterdir():
-        if (folder / path.name).exists():
-            raise InputError(f"{folder / path.name} exists. Choose another folder.")
-    shutil.copytree(BUILTIN, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    return folder / "benchmark.yaml"
+    copy_shipped(sorted(BUILTIN.iterdir()), Path(folder))
+    return Path(folder).expanduser() / "benchmark.yaml"
 
 
 def _beside(file: Path, name: str) -> Path:

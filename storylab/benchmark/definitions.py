@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from storylab.benchmark.config import Config, Endpoint
+from storylab.benchmark.lock import sole_runner
 from storylab.benchmark.playing import story_format_name
 from storylab.errors import InputError, check_choice, quote
 from storylab.resources import sha256
@@ -66,11 +67,12 @@ def forget_results(run: str | Path, kind: str, name: str) -> Path:
     )
     copies = (store.path.with_suffix(f".before-{n}{store.path.suffix}") for n in count(1))
     copy = next(path for path in copies if not path.exists())
-    copy.touch(0o600)
-    with store.transaction(write=False) as connection, closing(sqlite3.connect(copy)) as target:
-        connection.backup(target)
-    with store.transaction() as connection:
-        connection.execute(f"DELETE FROM {table} WHERE {kind} = ?", [name])
+    with sole_runner(store.path):
+        copy.touch(0o600)
+        with store.transaction(write=False) as source, closing(sqlite3.connect(copy)) as target:
+            source.backup(target)
+        with store.transaction() as connection:
+            connection.execute(f"DELETE FROM {table} WHERE {kind} = ?", [name])
     return copy
 
 

@@ -6,9 +6,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from storylab.benchmark.config import MEDIA, PLAYABLE, SCALE, Config, Task
-from storylab.benchmark.families import family_of
+from storylab.benchmark.families import family_of, stated_family
 from storylab.benchmark.media import KINDS, clean_media
-from storylab.benchmark.playing import TEXT_SUFFIXES, story_format_name
+from storylab.benchmark.playing import TEXT_SUFFIXES, is_library, main_file, story_format_name
 from storylab.benchmark.runner import open_run
 from storylab.errors import InputError, listing, located, quote
 from storylab.readers.folders import visible_files
@@ -56,7 +56,7 @@ def import_works(config: str | Path, path: str | Path, run: str | Path | None = 
                 if old["answers"] != [text] or _contents(kept) != _contents(files):
                     raise InputError("the run has another work in this place. Number the samples.")
                 continue
-            family = family_of(entry.family) if entry.family else families.get(model)
+            family = stated_family(entry.family) or families.get(model)
             work = dict(zip(WORK_KEY, key, strict=True))
             work |= {"family": family or family_of(model), "imported": True, "detail": ""}
             work |= {"outcome": "ok" if text.strip() or files else "empty", "answers": [text]}
@@ -114,8 +114,10 @@ def _case(task: Task, entry: Entry) -> tuple[str, int]:
     """The variant's name and the sample's number. A file's number is whichever the task has."""
     variant = entry.variant or (entry.number if task.variants else "")
     sample = entry.sample or ("" if task.variants else entry.number) or "1"
-    names = {squeezed(name): name for name in task.cases}
-    names |= {str(number): name for number, name in enumerate(task.cases, start=1)}
+    names = {str(number): name for number, name in enumerate(task.cases, start=1)}
+    if entry.variant or not task.variants:
+        # A variant may itself be called 2.
+        names |= {squeezed(name): name for name in task.cases}
     if squeezed(variant) not in names:
         choices = listing(task.cases) if task.variants else "none"
         raise InputError(f"give the name or number of a variant of {task.name}. It has {choices}.")
@@ -143,7 +145,7 @@ def _content(task: Task, entry: Entry) -> tuple[str, Files]:
         raise InputError(f"the work is over {MAX_WORK_BYTES >> 20} MiB.")
     if task.medium in MEDIA:
         return "", [{"role": "media", "name": "0", **clean_media(path)._asdict()}]
-    texts = dict(_texts(paths))
+    texts = dict(_texts({n: p for n, p in paths.items() if not (is_folder and is_library(n))}))
     if task.medium == "text":
         return texts[path.name], []
     if not is_folder:
@@ -153,6 +155,7 @@ def _content(task: Task, entry: Entry) -> tuple[str, Files]:
         {"role": "source", "name": name, "type": "", "content": each.read_bytes()}
         for name, each in paths.items()
     ]
+    main_file(_contents(files), task.medium)
     numbered = (
         f"File {number} ({PurePosixPath(name).suffix}):\n{text}"
         for number, (name, text) in enumerate(texts.items(), start=1)

@@ -2,22 +2,53 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from storylab.stats.scale import label_key
 
 MAX_CHARACTERS = 200_000
 _MOST_OBJECTS = 200
+_SCORE_KEYS = {"score", "rating"}
+_SUBJECT_KEYS = {"dimension", "criterion", "name"}
+_REASON_KEYS = {"reason", "reasoning", "explanation"}
 
-_VALUE = r"(?P<value>[-−]?\d{1,9}(?:[.,]\d{1,9})?)(?!\d|[.,]\d)"
-_OUT_OF = r"(?:[*\] ]{0,4}\(?(?:/|out of|of|on a scale (?:of|from) \d+ ?(?:to|-|–)) ?(?P<top>\d+))?"
-_HEDGE = r"(?P<hedge>[a-z%+]|[-–]\d| ?(?:[-–]|to|or) ?\d+(?![\w-]| [a-z]))?"
-_NUMBER = _VALUE + _OUT_OF + _HEDGE
+_VALUE = r"(?P<value>[-−]?\d{1,9}(?:\.\d{1,9}|,\d{1,2})?)(?!\d|[.,]\d)"
+_OUT_OF = (
+    r"(?:(?: (?:points?|stars?))?[*\] ]{0,4}(?:\(?(?:/|out of|of(?! \d+ [a-z])"
+    r"|on an?(?= \d+[- ]point)|on a (?:scale (?:of|from) )?\d+ ?(?:to|-|–))"
+    r"|\([01] ?(?:to|-|–)) ?(?P<top>\d+(?:\.\d+)?))?"
+)
+_HEDGE = (
+    r"(?P<hedge>[a-z%+]| ?[½¼¾]| \d/\d|[-–]\d"
+    r"|(?: ?(?:[-–]|to|or)|,? (?:or )?(?:maybe|perhaps)) ?\d+(?![\w-]| [a-z]))?"
+)
+# What follows a number that is one of several, or that holds only on a condition.
+_UNSETTLED = re.compile(
+    r" ?(?:→|[-=]?>) ?\d|, ?\d+,| ?\|[ *]{0,20}[\d./]{1,9}[ *]{0,20}\|| [-–] \d overall"
+    r"| ?= ?[a-z].{0,40}\d ?=| \(.{1,20}\) (?:to|-|–) \d|[ ,(–—-]{1,3}(?:if|maybe|perhaps)\b"
+    r"| (?:for|on) [\w ]{1,30}[,;]? (?:an? )?\d (?:for|on) ",
+    re.IGNORECASE,
+)
+# A scale named apart from any score: "Out of 10, I give it a 4", but not "2 out of 3 endings".
+_SCALE = re.compile(
+    r"\b(?:scale (?:of|from) (?:[01] ?(?:to|-|–) ?)?|(?<!\d )out of |max(?:imum|\.)?:? )"
+    r"(\d{1,3}|ten)\b(?! ?(?:to|-|–) ?\d| [a-z])|\b(\d{1,3}|ten)[- ]point scale",
+    re.IGNORECASE,
+)
+_IN_GAME = re.compile(r"(?:high|player['’]s) \Z", re.IGNORECASE)
+_POINT = re.compile(r"\d[.)][* ]+\S|1 ?[-–:] .{0,200}\n\W{0,4}2 ?[-–:] ")
+_LEVELS = re.compile(r"1[.:)] .{0,200}[.;] 2[.:)] ")
+# Atomic, or "4/10 overall" could be read as a 4 that something follows.
+_NUMBER = f"(?P<number>(?>{_VALUE}{_OUT_OF}{_HEDGE}))"
 _DRESS = r"[\s*_`\[\"]{0,8}"
 _RANGE_NOTE = r"(?: ?\((?:\d+ ?(?:-|–|to) ?|out of )(?P<declared>\d+)\))?"
 # A bare number after a label is a score unless a word follows, as in "Training: 3 lessons".
-_ALONE = r"(?! (?!because|since|as |for |points?\b|stars?\b)(?-i:[a-z]))"
+_ALONE = (
+    r"(?(top)|(?(hedge)|"
+    r"(?! (?!because|since|as |for |on |overall|points?\b|stars?\b)(?-i:[a-z]))))"
+)
 _GIVES = (
     r"\bI(?:['’]d| would| will| have)? (?:rated?|give|gave|given|scored?|award|assign)"
     r"(?: (?:it|this|the|that)(?: (?:story|work|text|piece|one))?)?(?: as)?(?: an?)?"
@@ -26,11 +57,12 @@ _GIVES = (
 _SINGLE = [
     rf"\b(?:score|rating){_RANGE_NOTE}[*_]{{0,2}} ?(?::|=|is\b){_DRESS}{_NUMBER}{_ALONE}",
     rf"\[\[{_NUMBER}\]\]",
-    rf"{_GIVES}{_NUMBER}(?! (?!because|since|as |for |on |in |points?\b|stars?\b)(?-i:[a-z]))",
+    rf"\[RESULT\] ?{_NUMBER}",
+    rf"{_GIVES}{_NUMBER}(?:(?= in )|{_ALONE})",
     rf"^[ *]{{0,4}}{_NUMBER}[*]{{0,2}}(?:\.? *$| [-–—] |—| (?-i:[A-Z])\w+ *$)",
 ]
 _SINGLE_PATTERNS = [re.compile(pattern, re.IGNORECASE | re.MULTILINE) for pattern in _SINGLE]
-_BARE = re.compile(rf"\s*{_NUMBER}\.?\s*", re.IGNORECASE)
+_BARE = re.compile(rf"\s*{_NUMBER}(?: ?[-–—:(] ?(?!out of)[a-z]\D*|\.?\s*)", re.IGNORECASE)
 _QUOTED = re.compile(
     r'(?<![\w:])(?<!: )"[^"\n]{0,400}\d[^"\n]{0,400}"|“[^”\n]{0,800}”|^ *>.*', re.M
 )
@@ -56,19 +88,25 @@ def read_reply(
     if len(reply) > MAX_CHARACTERS:
         return Reading("unreadable", {}, "")
     objects, prose = _split_json(reply)
-    answers = [each for source, each in objects if " ".join(source.split()) not in _spaced(work)]
+    spaced_work = _spaced(work)
+    is_copied = cache(lambda words: _spaced(words) in spaced_work)
+    answers = [each for source, each in objects if not is_copied(source)]
     prose = _QUOTED.sub(" ", prose)
+    tops = {(top or points).lower() for top, points in _SCALE.findall(prose)}
+    names_other_scale = any(float(top.replace("ten", "10")) != scale[1] for top in tops)
     scores = {}
     for name in dimensions:
-        names = {label_key(name), *(("score", "rating") if len(dimensions) == 1 else ())}
+        names = {label_key(name + ending) for ending in ("", "_score", "_rating", " score")}
+        names |= _SCORE_KEYS if len(dimensions) == 1 else set()
         found = [_from_json(value, scale) for each in answers for value in _values(each, names)]
-        found += _from_prose(prose, name, len(dimensions) == 1, scale, work)
+        stated = _from_prose(prose, name, len(dimensions) == 1, scale, is_copied)
+        found += [float("inf")] if stated and not found and names_other_scale else stated
         if len(set(found)) != 1 or found[0] is None:
             return Reading("unreadable", {}, "")
         scores[name] = found[0]
     if not all(scale[0] <= score <= scale[1] for score in scores.values()):
         return Reading("off-scale", {}, "")
-    reasons = [text for each in answers for text in _values(each, {"reason"})]
+    reasons = [text for each in answers for text in _values(each, _REASON_KEYS)]
     return Reading("ok", scores, " ".join(map(str, reasons)) or reply.strip())
 
 
@@ -93,11 +131,19 @@ def _split_json(reply: str) -> tuple[list[tuple[str, _Pairs]], str]:
 
 
 def _values(pairs: _Pairs, names: set[str], depth: int = 3) -> Iterator[Any]:
+    subjects = {label_key(str(value)) for key, value in pairs if label_key(key) in _SUBJECT_KEYS}
+    if subjects & names:
+        names = names | _SCORE_KEYS
     for key, value in pairs:
         if label_key(key) in names:
-            yield from _values(value, {"score", "rating"}, 0) if type(value) is _Pairs else [value]
-        elif type(value) is _Pairs and depth:
-            yield from _values(value, names, depth - 1)
+            yield from _values(value, _SCORE_KEYS, 0) if type(value) is _Pairs else [value]
+        elif depth and label_key(key) not in _REASON_KEYS:
+            # A list's entries are about different things, so each must name the dimension.
+            entries, wanted = (
+                (value, names - _SCORE_KEYS) if type(value) is list else ([value], names)
+            )
+            for entry in (entry for entry in entries if type(entry) is _Pairs):
+                yield from _values(entry, wanted, depth - 1)
 
 
 def _from_json(value: Any, scale: tuple[float, float]) -> float | None:
@@ -106,26 +152,44 @@ def _from_json(value: Any, scale: tuple[float, float]) -> float | None:
 
 
 def _from_prose(
-    prose: str, name: str, is_only: bool, scale: tuple[float, float], work: str
+    prose: str,
+    name: str,
+    is_only: bool,
+    scale: tuple[float, float],
+    is_copied: Callable[[str], bool],
 ) -> list[float | None]:
-    label = rf"\b{re.escape(name)}(?: (?:score|rating))?{_RANGE_NOTE}[*_\"']{{0,2}} ?"
-    named = re.compile(rf"{label}(?:[:=|–—]|- ){_DRESS}{_NUMBER}{_ALONE}", re.IGNORECASE)
+    label = rf"(?<!\w-)\b{re.escape(name)}(?:[ _](?:score|rating))?{_RANGE_NOTE}"
+    label += r"[*_]{0,2}(?P<key>[\"'])?[*_]{0,2} {0,20}"
+    # Without a sign after the label, only a number with its scale counts: "Training (3/5)".
+    sign = rf"(?:(?:[:：=|–—]|- |(?<=\w)>){_DRESS}|\(?(?=[\d.]{{1,4}} ?(?:/|out of )))"
+    named = re.compile(rf"{label}{sign}{_NUMBER}{_ALONE}", re.IGNORECASE)
     found = []
     for pattern in [named, *(_SINGLE_PATTERNS if is_only else [])]:
         for match in pattern.finditer(prose):
-            before = _SENTENCE_END.split(prose[max(0, match.start() - 200) : match.start()])[-1]
-            after = _SENTENCE_END.split(prose[match.end() : match.end() + 200])[0]
-            # "I would give it a 5 if it were longer" gives no 5.
-            supposed = match[0][0] in "Ii" and pattern is not named and _SUPPOSING.search(after)
-            copied = pattern is named and match[0] in work
-            if not (_SUPPOSING.search(before) or supposed or copied):
+            copied = pattern is named and is_copied(match[0])
+            in_game = _IN_GAME.search(prose, max(0, match.start() - 9), match.start())
+            if not (copied or in_game or _starts_list(match) or _is_supposed(match)):
                 found.append(_score(match, scale))
     return found
 
 
+def _starts_list(match: re.Match[str]) -> bool:
+    """A numbered point under a label, or the first of the rubric's own levels."""
+    point = _POINT if "\n" in match[0] else _LEVELS
+    return bool(point.match(match.string, match.start("value")))
+
+
+def _is_supposed(match: re.Match[str]) -> bool:
+    """As in "I would give it a 5 if it were longer". A key of faulty JSON never is."""
+    before = _SENTENCE_END.split(match.string[max(0, match.start() - 200) : match.start()])[-1]
+    after = _SENTENCE_END.split(match.string[match.end() : match.end() + 200])[0]
+    sentence = f"{before} {after}" if re.match(r"[Ii]\b", match[0]) else before
+    return not match.groupdict().get("key") and bool(_SUPPOSING.search(sentence))
+
+
 def _score(match: re.Match[str], scale: tuple[float, float]) -> float | None:
     """None for a range such as 3-4, and infinity for a score on another scale, such as 4/10."""
-    if match["hedge"]:
+    if match["hedge"] or _UNSETTLED.match(match.string, match.end("number")):
         return None
     top = match["top"] or match.groupdict().get("declared")
     if top and float(top) != scale[1]:

@@ -20,7 +20,7 @@ from storylab.benchmark.plan import VISION_CALLS, Job, Plan, Rating, make_plan
 from storylab.benchmark.playing import play_work
 from storylab.benchmark.prompts import Blinded, blinded_work, blinder, rating_messages
 from storylab.benchmark.replies import Reading, read_reply
-from storylab.errors import InputError
+from storylab.errors import InputError, MissingError
 from storylab.providers import Media, Message, Reply, ask, connect, wait_for
 from storylab.store.database import results_file
 from storylab.store.runs import DELIVERED, RunStore
@@ -76,7 +76,8 @@ def run_benchmark(
         with runner.progress:
             waiting = wait_for(runner.run(plan.jobs))
     spent = dict(zip(UNITS, runner.ledger.spent.tolist(), strict=True))
-    return Finished(store.path, spent, len(waiting), _summary(store, spent, waiting))
+    summary = "\n".join([_summary(store, spent, waiting), *runner.unplayed])
+    return Finished(store.path, spent, len(waiting), summary)
 
 
 class _Runner:
@@ -87,6 +88,7 @@ class _Runner:
             key: connect(each.model, each.base_url, each.settings, each.arguments)
             for key, each in endpoints.items()
         }
+        self.unplayed: list[str] = []
         self.players = asyncio.Semaphore(os.cpu_count() or 1)
         total = plan.calls["calls"].sum()
         self.progress = tqdm(desc="Calling models", total=total, leave=False, disable=None)
@@ -106,18 +108,33 @@ class _Runner:
     async def _finish(self, job: Job) -> None:
         if job.model:
             await self._write(job, job.model)
-        if job.work["outcome"] in DELIVERED:
-            if job.play:
-                hide = blinder(self.config, job.work["model"])
-                async with self.players:
-                    await asyncio.to_thread(
-                        play_work, self.store, self.config, job.work, hide, self._vision(job)
-                    )
+        if job.work["outcome"] in DELIVERED and (not job.play or await self._play(job)):
             work = await asyncio.to_thread(blinded_work, self.store, self.config, job.work)
             async with asyncio.TaskGroup() as group:
                 for rating in job.ratings:
                     group.create_task(self._rate(job, work, rating))
         self.ledger.release(job)
+
+    async def _play(self, job: Job) -> bool:
+        """False if the player failed, which is no verdict on the work and stops no other."""
+        hide = blinder(self.config, job.work["model"])
+        try:
+            async with self.players:
+                played = await asyncio.to_thread(
+                    play_work, self.store, self.config, job.work, hide, self._vision(job)
+                )
+        except MissingError:
+            raise
+        except Exception as error:
+            self.unplayed.append(
+                f"{job.work['model']}, {job.task.name}: not played or rated. Run again to retry. "
+                f"{type(error).__name__}: {error}"
+            )
+            return False
+        # Saved here, not in the thread: an interrupt also kills the player's processes, and the
+        # thread would take that for the work's crash.
+        await asyncio.to_thread(self.store.save_playtest, *played)
+        return True
 
     async def _write(self, job: Job, model: Endpoint) -> None:
         work, is_image = job.work, job.task.medium in MEDIA

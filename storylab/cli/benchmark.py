@@ -85,7 +85,9 @@ def leaderboard(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="A run, or a table of scores.")],
     min_tasks: Annotated[int, typer.Option(metavar="N", help="Tasks needed for a rank.")] = 8,
 ) -> None:
-    """Print the overall leaderboard. For all tables: storylab report idn_benchmark -p run FILE."""
+    """Print the leaderboard and failure rates. For all tables: storylab report idn_benchmark."""
     study = storylab.datasets.benchmark_study(run=path)
     board = storylab.leaderboard(study.scores, min_tasks=min_tasks, scale=study.scale)
     print(storylab.report.leaderboard_table(board))
+    # A failed work has no score, so the board alone flatters a model that often fails.
+    print(f"\n{storylab.report.rates_table(storylab.outcome_rates(study.works))}")

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
@@ -14,13 +15,17 @@ from storylab.readers.header import find_column, squeezed
 from storylab.stats.scale import Scale
 
 MAX_CELLS = 100_000_000
+MAX_TEXT = 4 << 30
 
 # These mean "missing" only among numbers. In a text column "NA" and "None" are text.
 MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none"]
+# What R, pandas, Excel and databases write for an empty cell. "None" and "Nan" may be names.
+_LEFT_EMPTY = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
 _POINT_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?"
 _COMMA_NUMBER = r"[+-]?[0-9]*,[0-9]+(?:e[+-]?[0-9]+)?"
 _THOUSANDS_OR_DECIMAL = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
 THOUSANDS_POINT = r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}"
+_GROUPED = "[1-9][0-9]{0,2}(?:[,.' \xa0\u202f][0-9]{3})+"
 _LOOKS_LIKE_A_CODE = r"0[0-9]+|[0-9]{16,}"
 _ID_NAMES = (
     *("id", "item", "model", "model_name", "system", "prompt", "story", "paragraph"),
@@ -48,8 +53,9 @@ class Table:
     def refuse(self, column: str, bad: np.ndarray | pd.Series, problem: str) -> NoReturn:
         """Raise for the first of the marked cells."""
         row, others = int(np.argmax(bad)), int(np.sum(bad)) - 1
+        cell = self.frame[column].iloc[row]
         raise InputError(
-            f"{self.where(row)}, column {quote(column)}: {quote(self.frame[column].iloc[row])} "
+            f"{self.where(row)}, column {quote(column)}: {quote('' if cell is None else cell)} "
             + problem
             + (f" The column has {others} more like it." if others else "")
         )
@@ -85,6 +91,23 @@ class Table:
             # Whole-number ids that passed through a column of floats.
             labels = labels.str.removesuffix(".0")
         return pd.Series(labels.where(labels != "").take(codes), self.frame.index, "str")
+
+    def optional_ids(self, column: str) -> pd.Series:
+        """Ids in a column that may be left empty, where NA says that it was."""
+        ids = self.ids(column)
+        return ids.mask(ids.isin(_LEFT_EMPTY))
+
+    def serial_numbers(self, column: str) -> pd.Series:
+        """Optional ids, with a whole number such as ``2,0`` or ``2E+00`` in plain digits."""
+        ids, (values, _, ambiguous) = self.optional_ids(column), self._parse(column)
+        respelled = ~ids.str.fullmatch("[0-9]+") & ~ambiguous & np.isin(values, np.arange(1000))
+        return ids.mask(respelled, np.where(respelled, values, 0).astype(int).astype(str))
+
+    def counts(self, column: str) -> pd.Series:
+        """Numbers of things, in which a mark before three digits can only part the thousands."""
+        text = self.text(column).str.strip()
+        digits = text.mask(text.str.fullmatch(_GROUPED), text.str.replace(r"\D", "", regex=True))
+        return replace(self, frame=digits.to_frame(column)).numbers(column)
 
     def numbers(
         self, column: str, scale: tuple[float, float] | None = None, *, excused: ArrayLike = False
@@ -163,9 +186,10 @@ class Table:
         ):
             # Three decimals are common, so a point is doubted only on evidence: 1.040 beside 970.
             hundreds = values[dotted].max() < 10 and (values[point & ~dotted] >= 100).any()
-            ambiguous = dotted & (hundreds or self._has_decimal_commas())
+            ambiguous = dotted & (hundreds or self._has_decimal_commas)
         return values[codes], unreadable[codes], ambiguous[codes]
 
+    @cached_property
     def _has_decimal_commas(self) -> bool:
         """Whether some column is plainly numbers like 3,5."""
         for _, cells in self.frame.head(1000).items():
@@ -184,6 +208,15 @@ def is_id(column: str) -> bool:
 def check_size(n_rows: int, n_columns: int, name: str) -> None:
     if n_rows * n_columns > MAX_CELLS:
         raise InputError(f"{name}: more than {MAX_CELLS:,} cells. Split the table.")
+
+
+def check_text(size: int, name: str) -> None:
+    """For formats that store a repeated text once, so that a small file can hold any amount."""
+    if size > MAX_TEXT:
+        raise InputError(
+            f"{name}: the table would hold over {MAX_TEXT >> 30} GiB of text. Split it, or remove "
+            "the columns of long text."
+        )
 
 
 def _nested(cells: pd.Series) -> np.ndarray:

@@ -12,6 +12,7 @@ from storylab.readers.cells import Table
 from storylab.readers.criteria import require_criteria, typed_columns
 from storylab.readers.feedback import Key, join_ratings, read_feedback
 from storylab.readers.header import Need
+from storylab.readers.long import one_name_each
 from storylab.readers.studies import published_entries
 from storylab.readers.table import Source, read_table
 from storylab.stats.columns import Columns, as_list
@@ -75,6 +76,7 @@ def read_edits(
     if ratings is not None:
         feedback = read_feedback(ratings, on, ratings_sheet, encoding)
         edits = join_ratings(edits, table, feedback, on, criteria, scale)
+    edits = edits.assign(**one_name_each({name: edits[name] for name in edits}))
     for name, platform_name in _PLATFORM_NAMES.items():
         if name not in edits and platform_name in edits:
             edits[name] = edits[platform_name]

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from storylab.errors import InputError, listing, quote
-from storylab.readers.cells import Table
+from storylab.readers.cells import Table, check_size
 from storylab.readers.criteria import STORIUM_CRITERIA, criterion_name, typed_columns
 from storylab.readers.header import RATER_NAMES, Need, is_unnamed, plain
-from storylab.readers.long import one_spelling_each
+from storylab.readers.long import criterion_labels
 from storylab.readers.table import Source, read_table
 
 Key = str | tuple[str, str] | None
@@ -102,9 +102,8 @@ def _by_suggestion(
     if is_wide or not (criterion and value):
         return _one_row_each(table, key, criteria, scale), pd.DataFrame()
     # Each criterion's rows are a small table with one rating column.
-    labels, rater = one_spelling_each(table.ids(criterion)), table.find(*RATER_NAMES)
-    if labels.isna().any():
-        table.refuse(criterion, labels.isna(), "names no criterion. Fill it in.")
+    labels, rater = criterion_labels(table, criterion), table.find(*RATER_NAMES)
+    check_size(table.ids(key).nunique(), labels.nunique(), table.name)
     parts = []
     for rows in labels.groupby(labels.map(criterion_name).map(plain), sort=False).indices.values():
         name = criterion_name(labels.iloc[rows[0]])

@@ -10,9 +10,10 @@ import pandas as pd
 
 from storylab.errors import InputError, quote
 from storylab.readers.cells import Table, check_size
-from storylab.readers.header import Needs, column_names, is_unnamed, resolve
+from storylab.readers.header import MAX_COLUMNS, Needs, column_names, is_unnamed, resolve
 
 _ROWS_PER_BATCH = 20_000
+_CELLS_PER_BATCH = 5_000_000
 _FOOT_ROWS = 3
 _NUMBER = re.compile(r"\s*[-+]?[0-9.,]+\s*$")
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median)\s*:?", re.IGNORECASE)
@@ -25,7 +26,8 @@ def grid_table(
     rows = iter(rows)
     header_place, header = next(rows)
     where = f"{name}, {unit} {header_place}"
-    names = column_names(header, where)
+    # Spreadsheets save every column that was ever formatted, up to 16,384.
+    names = column_names(trimmed(header) if len(header) > MAX_COLUMNS else header, where)
     columns = resolve(names, needs, where)
     # A short row may have lost a cell from its middle. Only Turk is known to cut rows short.
     from_turk = any(name.lower().startswith("answer.") for name in names)
@@ -48,8 +50,8 @@ def grid_table(
             row = [*row[:width], *[None] * (width - len(row))]
         batch.append(row)
         places.append(place)
-        if len(batch) == _ROWS_PER_BATCH:
-            check_size(len(places), width, name)
+        check_size(len(places), width, name)
+        if len(batch) == _ROWS_PER_BATCH or len(batch) * width >= _CELLS_PER_BATCH:
             batches.append(pd.DataFrame(batch, columns=names, dtype=dtype))
             batch = []
     batches.append(pd.DataFrame(batch, columns=names, dtype=dtype))
@@ -61,6 +63,14 @@ def grid_table(
     if len(frame) > 1:
         _refuse_decoration(table)
     return table
+
+
+def trimmed(row: Sequence[Any]) -> Sequence[Any]:
+    """Without the empty cells at its end."""
+    end = len(row)
+    while end and row[end - 1] in (None, ""):
+        end -= 1
+    return row[:end]
 
 
 def _filled(cell: object) -> bool:

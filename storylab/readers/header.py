@@ -88,14 +88,18 @@ def best_header(scores: Mapping[Place, tuple[int, int]]) -> Place:
 
 def column_names(cells: Sequence[object], where: str) -> list[str]:
     """The header's names, trimmed. An unnamed column is called by its number."""
-    if len(cells) > MAX_COLUMNS:
-        raise InputError(f"{where}: more than {MAX_COLUMNS:,} columns. Remove the unused ones.")
+    check_width(len(cells), where)
     names = ["" if cell is None else str(cell).strip() for cell in cells]
     names = [name or unnamed(index) for index, name in enumerate(names)]
     if len(set(names)) < len(names):
         repeated = next(name for name in names if names.count(name) > 1)
         raise InputError(f"{where}: the column {quote(repeated)} appears twice. Rename one.")
     return names
+
+
+def check_width(n_columns: int, where: str) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise InputError(f"{where}: more than {MAX_COLUMNS:,} columns. Remove the unused ones.")
 
 
 def unnamed(index: int) -> str:

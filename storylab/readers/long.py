@@ -1,25 +1,27 @@
 """From a table's rating columns to one validated row per rating."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from storylab.errors import InputError, check_choice, listing, quote
-from storylab.readers.cells import MISSING, Table
+from storylab.readers.cells import MISSING, Table, check_size, check_text
 from storylab.readers.criteria import criterion_name
+from storylab.readers.header import MAX_COLUMNS, squeezed
 from storylab.readers.lists import spread
 from storylab.stats.repeats import settle_repeats
 from storylab.stats.scale import Declared, Scale, label_key, scales_for
 
 _LEADING = ["item", "rater", "criterion", "value"]
 _STATUS_NAMES = ("AssignmentStatus", "ASSIGNMENT:status", "status")
-_UNMARKED = (*MISSING, "false", "no", "0", "0.0")
-_FLAGS = (*_UNMARKED, "true", "yes", "x", "1", "1.0")
+_MODEL_COLUMNS = ("model", "modelname", "system", "generator")
+_UNMARKED = (*MISSING, "false", "f", "no", "n", "0", "0.0")
+_FLAGS = (*_UNMARKED, "true", "t", "yes", "y", "x", "1", "1.0")
 
 
 class Block(NamedTuple):
@@ -43,6 +45,7 @@ def long_ratings(
 ) -> pd.DataFrame:
     """Stack the blocks. ``described`` has what each of the table's rows says about its ratings."""
     check_choice("off_scale", rules.off_scale, ["error", "drop"])
+    check_size(sum(len(block.rows) for block in blocks), len(described) + 2, table.name)
     blocks, parts = list(blocks), [_rows_of(table, block) for block in blocks]
     for index, block in enumerate(blocks):
         # A position in a list is not a person, so only anonymous ratings come in lists.
@@ -58,11 +61,9 @@ def long_ratings(
     # Work is often rejected for an impossible answer, which must not stop the reading.
     rejected = described.get("rejected", pd.Series(False, table.frame.index)).to_numpy()
 
-    described = described | {
-        name: one_spelling_each(described[name])
-        for name in ("condition", "model")
-        if name in described
-    }
+    described = described | one_name_each(described)
+    if "condition" in described:
+        described["condition"] = one_spelling_each(described["condition"])
     if "rater" in described:
         _refuse_lookalikes(table, described["rater"])
 
@@ -79,7 +80,9 @@ def long_ratings(
         stacked.append(pd.DataFrame(columns | block.heading))
     ratings = pd.concat(stacked).sort_values("row", kind="stable", ignore_index=True)
     rows = ratings.pop("row").to_numpy()
-    ratings = ratings.assign(**{name: cells.array.take(rows) for name, cells in described.items()})
+    _check_copies(table, described, rows)
+    copies = pd.DataFrame({name: cells.array.take(rows) for name, cells in described.items()})
+    ratings = pd.concat([ratings.drop(columns=list(described), errors="ignore"), copies], axis=1)
     if not pd.api.types.is_numeric_dtype(ratings["value"]):
         ratings["value"] = one_spelling_each(ratings["value"])
 
@@ -97,6 +100,18 @@ def long_ratings(
         "n_duplicates": int((~kept).sum()),
     }
     return ratings
+
+
+def criterion_labels(table: Table, column: str) -> pd.Series:
+    labels = table.ids(column)
+    if labels.isna().any():
+        table.refuse(column, labels.isna(), "names no criterion. Fill it in.")
+    if labels.nunique() > MAX_COLUMNS:
+        raise InputError(
+            f"{table.name}: {quote(column)} names over {MAX_COLUMNS:,} criteria. Rename the "
+            "column if it holds something else."
+        )
+    return one_spelling_each(labels.map({x: criterion_name(x) for x in labels.unique()}))
 
 
 def joined_ids(table: Table, columns: Sequence[str]) -> pd.Series:
@@ -121,19 +136,52 @@ def marked_rows(table: Table, column: str) -> pd.Series:
     return ~_keys(table.text(column)).isin(_UNMARKED)
 
 
-def one_spelling_each(labels: pd.Series) -> pd.Series:
-    """``Good``, ``good`` and ``good.`` are one label, spelled as it most often is."""
+def flags(table: Table, column: str) -> pd.Series:
+    """A column that may hold nothing but true and false."""
+    if (odd := ~_keys(table.text(column)).isin(_FLAGS)).any():
+        table.refuse(column, odd, "is neither true nor false. Correct it, or rename the column.")
+    return marked_rows(table, column)
+
+
+def one_spelling_each(
+    labels: pd.Series, within: pd.Series | None = None, key: Callable[[str], str] = label_key
+) -> pd.Series:
+    """``Good``, ``good`` and ``good.`` are one label, spelled as it most often is in its group."""
     if isinstance(labels.dtype, pd.CategoricalDtype):
         return labels
-    counts = {x: n for x, n in labels.value_counts(sort=False).items() if isinstance(x, str)}
-    usual: dict[str, str] = {}
-    spelling: dict[Any, str] = {
-        label: usual.setdefault(label_key(label), label)
-        for label in sorted(counts, key=lambda label: (-counts[label], len(label)))
-    }
-    if len(usual) == len(spelling):
+    codes, spellings = pd.factorize(labels, use_na_sentinel=False)
+    keys = pd.Series([key(x) if isinstance(x, str) else x for x in spellings], dtype=object)
+    if keys.is_unique:
         return labels
-    return labels.map(lambda label: spelling.get(label, label))
+    rows = pd.DataFrame(
+        {
+            "group": 0 if within is None else within.factorize()[0],
+            "key": keys.factorize()[0][codes],
+            "code": codes,
+            "length": np.array([len(str(x)) for x in spellings])[codes],
+        }
+    )
+    rows["n"] = rows.groupby(["group", "code"])["key"].transform("size")
+    ranked = rows.sort_values(["n", "length"], ascending=[False, True])
+    usual = ranked.groupby(["group", "key"])["code"].transform("first").sort_index()
+    return pd.Series(spellings.take(usual), labels.index, labels.dtype, labels.name)
+
+
+def one_name_each(columns: Mapping[str, pd.Series]) -> dict[str, pd.Series]:
+    """The columns that name models, with ``GPT`` and ``gpt`` as one."""
+    return {
+        name: one_spelling_each(cells)
+        for name, cells in columns.items()
+        if squeezed(name) in _MODEL_COLUMNS and isinstance(cells.dtype, pd.StringDtype)
+    }
+
+
+def _check_copies(table: Table, described: dict[str, pd.Series], rows: np.ndarray) -> None:
+    """Every rating gets a copy of its row's other cells."""
+    check_size(len(rows), len(described), table.name)
+    copies = np.bincount(rows, minlength=len(table.frame))
+    texts = (cells for cells in described.values() if isinstance(cells.dtype, pd.StringDtype))
+    check_text(sum(int(cells.str.len().fillna(0) @ copies) for cells in texts), table.name)
 
 
 def _keys(cells: pd.Series) -> pd.Series:

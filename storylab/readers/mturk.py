@@ -3,14 +3,16 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from storylab.errors import InputError, listing
-from storylab.readers.cells import THOUSANDS_POINT, Table
+from storylab.readers.cells import THOUSANDS_POINT, Table, check_size
 from storylab.readers.criteria import criterion_name, spellings
-from storylab.readers.header import Need, plain, resolve
+from storylab.readers.header import Need, check_width, plain, resolve
 from storylab.readers.long import Block, Rules, joined_ids, long_ratings, marked_rows, rejected_rows
 from storylab.readers.table import Source, read_table
 from storylab.readers.times import read_times
@@ -128,6 +130,14 @@ def _questions(table: Table) -> dict[str, str]:
     return {re.sub(r"(?i)\.label$", "", name): column for name, column in columns.items()}
 
 
+def _fields(form: dict[str, Any], depth: int = 2) -> Iterator[str]:
+    for name, value in form.items():
+        if depth and isinstance(value, dict):
+            yield from (f"{name}.{inner}" for inner in _fields(value, depth - 1))
+        else:
+            yield name
+
+
 def _unpack_task_answers(table: Table) -> None:
     """A form can also deliver all its answers as JSON, in one column."""
     column = table.find("Answer.taskAnswers")
@@ -141,6 +151,10 @@ def _unpack_task_answers(table: Table) -> None:
         except (ValueError, TypeError, RecursionError):
             bad = np.arange(len(table.frame)) == row
             table.refuse(column, bad, "is not a form's answers. Download the batch again.")
+    # Forms that each have their own fields would make a square table.
+    fields = {path for form in forms for path in _fields(form)}
+    check_width(len(fields), table.name)
+    check_size(len(forms), len(fields), table.name)
     answers = pd.json_normalize(forms, max_level=2).add_prefix("Answer.")
     present = set(map(plain, table.frame))
     new = [name for name in answers if plain(name) not in present]

@@ -14,9 +14,9 @@ from storylab.readers.lists import spread
 from storylab.readers.long import (
     Block,
     Rules,
+    criterion_labels,
     joined_ids,
     long_ratings,
-    one_spelling_each,
     rejected_rows,
 )
 from storylab.readers.table import Source, read_table
@@ -97,11 +97,11 @@ def read_ratings(
     if (rejected := rejected_rows(table, columns)) is not None:
         described["rejected"] = rejected
     used = {*columns, *roles.values(), *(item_columns if len(item_columns) == 1 else [])}
+    used.add(table.columns.get("criterion", table.find("criterion")))
     for column in (column for column in table.frame if column not in used):
         name = table.canonical(column)
-        if column != table.columns.get("criterion", table.find("criterion")):
-            taken = name in (*described, "item", "rater", "criterion", "value", "rejected")
-            described[f"{name}_original" if taken else name] = table.inferred(column)
+        taken = name in described or name in ("item", "rater", "criterion", "value", "rejected")
+        described[f"{name}_original" if taken else name] = table.inferred(column)
     return long_ratings(table, blocks, described, Rules(scale, duplicates, off_scale))
 
 
@@ -154,11 +154,9 @@ def _blocks(table: Table, layout: str, columns: list[str], criterion: str | None
         )
     shares = {"": np.arange(len(table.frame))}
     if criterion:
-        labels = table.ids(criterion)
-        if labels.isna().any():
-            table.refuse(criterion, labels.isna(), "names no criterion. Fill it in.")
-        names = one_spelling_each(labels.map({x: criterion_name(x) for x in labels.unique()}))
-        shares = {name: np.flatnonzero(names == name) for name in names.unique()}
+        names = criterion_labels(table, criterion)
+        found = names.groupby(names.array).indices
+        shares = {name: found[name] for name in names.unique()}
     blocks = []
     for column in columns:
         usual = plain(column) if plain(column) in _USUAL_NAMES["value"] else criterion_name(column)

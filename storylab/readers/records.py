@@ -25,7 +25,7 @@ def read_records(path: Path, needs: Needs, encoding: str) -> Table:
         else:
             lines = {number: _parse(opening + file.read(), path, number)}
     unit, places, records = "line", list(lines), list(lines.values())
-    if len(records) == 1 and (inner := _unwrap(records[0], needs)) is not None:
+    if len(records) == 1 and (inner := _unwrap(records[0], needs, str(path))) is not None:
         unit, places, records = "record", list(range(1, len(inner) + 1)), inner
     if not records:
         raise InputError(f"{path}, line {number}: the array is empty. Export the file again.")
@@ -68,7 +68,7 @@ def _parse(text: str, path: Path, first_line: int) -> Any:
         ) from None
 
 
-def _unwrap(document: Any, needs: Needs) -> list[Any] | None:
+def _unwrap(document: Any, needs: Needs, where: str) -> list[Any] | None:
     """The records inside a document, or None if it is itself one."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
@@ -76,7 +76,19 @@ def _unwrap(document: Any, needs: Needs) -> list[Any] | None:
     tables = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
     if len(tables) == 1 and header_score(list(document), needs)[0] < len(needs):
         return tables[0]
+    # pandas' split layout, and a dict of columns.
+    if {"columns", "data"} <= document.keys() <= {"columns", "index", "data"}:
+        names, rows = document["columns"], document["data"]
+        if isinstance(rows, list) and _are_alike([names, *rows]):
+            names = column_names(names, where)
+            return [dict(zip(names, row, strict=True)) for row in rows]
+    if len(values) > 1 and _are_alike(values):
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     # pandas' default layout: {column: {row label: cell}}.
     if values and all(isinstance(v, dict) and v.keys() == values[0].keys() for v in values):
         return [{name: cells[row] for name, cells in document.items()} for row in values[0]]
     return None
+
+
+def _are_alike(lists: list[Any]) -> bool:
+    return all(isinstance(each, list) and len(each) == len(lists[0]) for each in lists)

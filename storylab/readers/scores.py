@@ -7,6 +7,7 @@ from storylab.readers.cells import is_id
 from storylab.readers.criteria import spellings, typed_columns
 from storylab.readers.header import Need
 from storylab.readers.lists import mean_ratings
+from storylab.readers.long import one_name_each
 from storylab.readers.table import Source, read_table
 from storylab.stats.columns import Columns, as_list
 
@@ -44,4 +45,5 @@ def read_scores(
         doubtful = strict and name in table.frame and cells.dtype.kind not in "biuf"
         if doubtful and not is_id(name) and table.is_mostly_numbers(name):
             table.numbers(name)
-    return pd.DataFrame(named | {name: others[name] for name in others if name not in named})
+    columns = named | {name: others[name] for name in others if name not in named}
+    return pd.DataFrame(columns | one_name_each(columns))

@@ -6,15 +6,18 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 import yaml
+from msgspec.inspect import type_info
 
 from storylab.errors import InputError, quote
 from storylab.readers.table import reading
+from storylab.readers.yaml_types import typed
 
 Settings = TypeVar("Settings")
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
 MAX_DEPTH = 20
+MAX_CHARACTERS = 10_000_000
 _SECRET = re.compile(r"(^|[_-])(key|token|secret|password)$|^authorization$", re.IGNORECASE)
 
 Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
@@ -36,18 +39,18 @@ def read_settings(path: Path, kind: type[Settings]) -> Settings:
     with reading(path, "utf-8-sig", MAX_BYTES):
         text = path.read_text("utf-8-sig")
     try:
-        _check_depth(text, path)
+        _check_size(text, path)
         loader = yaml.SafeLoader(text)
         root = loader.get_single_node()
         lines = _lines(root, path) if root else {}
-        content = loader.construct_document(root) if root else {}
+        content = loader.construct_document(typed(root, type_info(kind), loader)) if root else {}
     except (yaml.YAMLError, ValueError) as error:
         if isinstance(error, InputError):
             raise
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or error
         where = f"{path}, line {mark.line + 1}" if mark else path
-        raise InputError(f"{where}: not readable as YAML ({cause}).") from None
+        raise InputError(f"{where}: not readable as YAML ({cause}).{_hint(text)}") from None
     try:
         return msgspec.convert(content, kind)
     except msgspec.ValidationError as error:
@@ -55,12 +58,25 @@ def read_settings(path: Path, kind: type[Settings]) -> Settings:
         place = place.rpartition(" in ")[2].strip("`").removesuffix("[...]") or "$"
         unknown = re.search(r"unknown field `(.*)`", problem)
         line = lines.get(f"{place}.{unknown[1]}" if unknown else place, 1)
-        raise InputError(f"{path}, line {line}: {problem.removesuffix('.')}.") from None
+        key = place.rpartition(".")[2]
+        problem = problem.removesuffix(".") + (f", in {quote(key)}" if key != "$" else "")
+        raise InputError(f"{path}, line {line}: {problem}.{_hint(text)}") from None
 
 
-def _check_depth(text: str, path: Path) -> None:
-    depth = 0
+def _hint(text: str) -> str:
+    """Text copied from a web page has spaces that look right and are not YAML's."""
+    if not (found := re.search(r"^[ -]*\xa0|:\xa0", text, re.MULTILINE)):
+        return ""
+    line = text.count("\n", 0, found.start()) + 1
+    return f" Line {line} has a no-break space; type a plain one."
+
+
+def _check_size(text: str, path: Path) -> None:
+    depth = n_nodes = 0
     for event in yaml.parse(text, yaml.SafeLoader):
+        # A value may have a key, which is a node too.
+        if (n_nodes := n_nodes + isinstance(event, yaml.NodeEvent)) > 2 * MAX_VALUES:
+            raise InputError(f"{path}: over {MAX_VALUES:,} values. Split it.")
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH and event.start_mark:
@@ -71,7 +87,7 @@ def _check_depth(text: str, path: Path) -> None:
 def _lines(root: yaml.Node, path: Path) -> dict[str, int]:
     """The line of each value, by msgspec's name for its place. Aliases count at every use."""
     lines: dict[str, int] = {}
-    waiting = [("$", root, root, 0)]
+    waiting, n_characters = [("$", root, root, 0)], 0
     while waiting:
         place, start, node, depth = waiting.pop()
         line = start.start_mark.line + 1
@@ -82,6 +98,11 @@ def _lines(root: yaml.Node, path: Path) -> dict[str, int]:
         if depth > MAX_DEPTH or len(lines) + len(waiting) > MAX_VALUES:
             raise InputError(
                 f"{path}, line {line}: over {MAX_VALUES:,} values, or nested over {MAX_DEPTH} deep."
+            )
+        texts = (each.value for each in {start, node} if isinstance(each, yaml.ScalarNode))
+        if (n_characters := n_characters + sum(map(len, texts))) > MAX_CHARACTERS:
+            raise InputError(
+                f"{path}, line {line}: the aliases expand to over {MAX_CHARACTERS:,} characters."
             )
         lines[place] = line
         if isinstance(node, yaml.MappingNode):

@@ -18,6 +18,7 @@ from storylab.readers.storium_story import ROW_TYPES, ParsedStory, parse_story
 
 CHUNK_BYTES = 4 << 20
 CHUNKS_AT_ONCE = 32
+BYTES_AT_ONCE = 192 << 20
 STORIES_PER_BLOCK = 500
 
 Files = list[tuple[str, bytes]]
@@ -81,7 +82,7 @@ def _parse_export(export: Path) -> tuple[Outcomes, dict[str, bytes]]:
     progress = tqdm(story_files(), "Reading", unit=" stories", delay=QUIET_SECONDS, leave=False)
     chunks = _chunks(progress)
     outcomes: Outcomes = {}
-    while batch := list(islice(chunks, CHUNKS_AT_ONCE)):
+    while batch := _next_batch(chunks):
         for parsed in map_chunks(_parse_files, batch, "Parsing", "one"):
             outcomes |= parsed
     if not outcomes:
@@ -103,6 +104,17 @@ def _chunks(files: Iterable[tuple[str, bytes]]) -> Iterator[Files]:
             chunk, size = [], 0
     if chunk:
         yield chunk
+
+
+def _next_batch(chunks: Iterator[Files]) -> list[Files]:
+    """A chunk holds at least one whole file, so counting chunks alone would not bound memory."""
+    batch, size = [], 0
+    for chunk in islice(chunks, CHUNKS_AT_ONCE):
+        batch.append(chunk)
+        size += sum(len(content) for _, content in chunk)
+        if size >= BYTES_AT_ONCE:
+            break
+    return batch
 
 
 def _parse_files(files: Files) -> Outcomes:

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from storylab.errors import InputError, listing, quote
-from storylab.readers.cells import Table, check_size
+from storylab.readers.cells import Table
 from storylab.readers.delimited import read_delimited
 from storylab.readers.header import Needs, column_names, resolve
 from storylab.readers.records import read_records
@@ -86,15 +86,9 @@ def _first_undecodable_line(path: Path, encoding: str) -> int:
 
 
 def _read_parquet(path: Path, needs: Needs) -> Table:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
+    from storylab.readers.parquet import parquet_frame
 
-    try:
-        with pq.ParquetFile(path) as file:
-            check_size(file.metadata.num_rows, file.metadata.num_columns, str(path))
-            frame = file.read().to_pandas(integer_object_nulls=True)
-    except pa.ArrowException as error:
-        raise InputError(f"{path}: not readable as Parquet ({error}). Export it again.") from None
+    frame = parquet_frame(path)
     named = [name for name in frame.index.names if name and name not in frame]
     frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)
     return _frame_table(frame, str(path), pd.RangeIndex(1, len(frame) + 1), needs)

@@ -4,9 +4,9 @@ import pandas as pd
 
 from storylab.readers.cells import Table
 from storylab.readers.header import RATER_NAMES, Need
-from storylab.readers.long import marked_rows, one_spelling_each
+from storylab.readers.long import flags, one_spelling_each
 from storylab.readers.table import Source, read_table
-from storylab.readers.works import MODEL_NAMES
+from storylab.readers.works import MODEL_NAMES, optional_column
 
 _NEEDS = {
     "model": Need(MODEL_NAMES),
@@ -49,11 +49,13 @@ def score_table(
     scores |= {"dimension": scores["dimension"].str.casefold(), "score": score}
     for name in _OPTIONAL_IDS:
         if column := table.find(name):
-            scores[name] = one_spelling_each(table.ids(column)).fillna("")
+            scores[name] = one_spelling_each(optional_column(table, name, column)).fillna("")
     if column := table.find("human"):
-        scores["human"] = marked_rows(table, column)
-    if column := table.find("words", "length"):
+        scores["human"] = flags(table, column)
+    if column := table.find("words"):
+        scores["words"] = table.counts(column)
+    elif (column := table.find("length")) and table.is_mostly_numbers(column):
         scores["words"] = table.numbers(column)
     if column := table.find("reason", "comment"):
-        scores["reason"] = table.text(column)
+        scores["reason"] = table.text(column).replace("NA", "")
     return pd.DataFrame(scores).reset_index(drop=True), table

@@ -6,7 +6,9 @@ import pandas as pd
 from storylab.errors import InputError, quote
 from storylab.readers.cells import Table
 from storylab.readers.corpus import NARRATOR, Corpus
-from storylab.readers.header import Need, plain
+from storylab.readers.header import Need
+from storylab.readers.long import one_spelling_each
+from storylab.readers.plots import name_key
 from storylab.readers.table import Source, read_table
 
 _REQUIRED = {
@@ -32,7 +34,7 @@ def read_corpus(
     """Read a table of story, character and text, and optionally world, scene and split.
 
     A turn with no character is the narrator's. Names of characters, scenes and worlds that differ
-    only in case or spacing are one name.
+    only in case, spacing or a final stop are one name.
 
     Args:
         source: a CSV, TSV, JSON, JSON Lines, Parquet or Excel file, or a DataFrame.
@@ -50,10 +52,8 @@ def read_corpus(
     columns = table.columns | {r: name for r, name in found.items() if name and name not in taken}
 
     missing = pd.Series(index=table.frame.index, dtype="str")
-    ids = {
-        role: table.ids(columns[role]) if role in columns else missing
-        for role in ("story", "character", *_OPTIONAL)
-    }
+    ids = {role: table.ids(columns[role]) for role in ("story", "character")}
+    ids |= {r: table.optional_ids(columns[r]) if r in columns else missing for r in _OPTIONAL}
     turns = pd.DataFrame(ids).assign(text=table.text(columns["text"]))
     if (unnamed := turns["story"].isna()).any():
         table.refuse(columns["story"], unnamed, "names no story. Fill it in on every row.")
@@ -62,13 +62,9 @@ def read_corpus(
             f"{table.name}: the column {quote(columns['text'])} is empty. Name the one that has "
             'the text with text="...".'
         )
-    for role, within in {
-        "character": ["story"],
-        "scene": ["story"],
-        "world": [],
-        "split": [],
-    }.items():
-        turns[role] = _first_spellings(turns, role, within)
+    for role in ("character", *_OPTIONAL):
+        within = turns["story"] if role in ("character", "scene") else None
+        turns[role] = one_spelling_each(turns[role], within, name_key)
     stories = turns.groupby("story", sort=False)[["world", "split"]]
     firsts = stories.transform("first")
     for role in firsts:
@@ -90,12 +86,6 @@ def read_corpus(
         entries,
         cast.assign(name=cast["character"]),
     )
-
-
-def _first_spellings(turns: pd.DataFrame, role: str, within: list[str]) -> pd.Series:
-    codes, labels = turns[role].factorize(use_na_sentinel=False)
-    names = labels.map(plain, na_action="ignore").factorize()[0][codes]
-    return turns[role].groupby([*(turns[name] for name in within), names]).transform("first")
 
 
 def _positions(table: Table) -> np.ndarray:

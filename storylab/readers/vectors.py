@@ -20,6 +20,7 @@ from storylab.text.folding import fold
 
 MAX_DIMENSIONS = 10_000
 MAX_NUMBERS = 2_000_000_000
+MAX_WORD = 10_000
 _MAX_LINE = 1 << 20
 _NUMBERS_PER_BATCH = 1_000_000
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -122,6 +123,10 @@ def _text_batches(
     batch: list[tuple[int, str, str]] = []
     seen = 0
     for number, raw in lines:
+        if len(raw) == _MAX_LINE and not raw.endswith(b"\n"):
+            raise InputError(
+                f"{path}, line {number}: the line is over 1 MiB. Give a GloVe or word2vec file."
+            )
         if not (raw := raw.rstrip(b" \t\r\n")):
             continue
         try:
@@ -135,6 +140,10 @@ def _text_batches(
         word, _, values = line.partition(" ")
         if values.count(" ") != width - 1 or not values:
             word, values = _word_with_spaces(line, width, f"{path}, line {number}")
+        if len(word) > MAX_WORD:
+            raise InputError(
+                f"{path}, line {number}: a word has over {MAX_WORD:,} characters. Delete the line."
+            )
         seen += 1
         if keep is None or fold(word) in keep:
             batch.append((number, word, values))

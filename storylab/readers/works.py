@@ -3,12 +3,22 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from storylab.errors import InputError
+import pandas as pd
+
+from storylab.errors import InputError, listing
+from storylab.readers.cells import Table
 from storylab.readers.folders import is_hidden, slashed
 from storylab.readers.header import Need
+from storylab.readers.long import one_spelling_each
 from storylab.readers.table import read_table
 
 MODEL_NAMES = ("model", "model_name", "system", "author")
+_OPTIONAL = {
+    "variant": ["variant"],
+    "sample": ["sample"],
+    "family": ["family"],
+    "file": ["file", "path", "filename"],
+}
 _CLUTTER = ("thumbs.db", "desktop.ini")
 
 
@@ -48,15 +58,30 @@ def _children(folder: Path) -> list[Path]:
     return [path for path in paths if not (is_hidden(path.name) or path.name.lower() in _CLUTTER)]
 
 
+def optional_column(table: Table, name: str, column: str) -> pd.Series:
+    return table.serial_numbers(column) if name == "sample" else table.optional_ids(column)
+
+
+def _text_column(table: Table) -> str | None:
+    """A story column beside an output column may well hold ids."""
+    names = ["text"] if table.find("text") else ["story", "output", "content"]
+    found = list(filter(None, map(table.find, names)))
+    if len(found) > 1:
+        raise InputError(f"{table.name}: {listing(found)} could each be the work. Call it 'text'.")
+    return found[0] if found else None
+
+
 def _in_table(path: Path) -> list[Entry]:
-    table = read_table(path, {"model": Need(MODEL_NAMES), "task": Need(["task"])})
-    columns = {name: table.find(name) for name in ("variant", "sample", "family")}
-    columns |= table.columns | {"file": table.find("file", "path", "filename")}
-    cells = {name: table.ids(column).fillna("") for name, column in columns.items() if column}
-    if text := table.find("text", "story", "output", "content"):
+    table = read_table(path, {"model": Need(MODEL_NAMES), "task": Need(["task", "task_id"])})
+    cells = {name: one_spelling_each(table.ids(column)) for name, column in table.columns.items()}
+    for name, spellings in _OPTIONAL.items():
+        if column := table.find(*spellings):
+            cells[name] = optional_column(table, name, column)
+    if text := _text_column(table):
         cells["text"] = table.text(text).str.replace("\r\n", "\n")
-    if not (text or columns["file"]):
+    elif "file" not in cells:
         raise InputError(f"{path}: no column 'text' or 'file'. Add one.")
+    cells = {name: each.fillna("") for name, each in cells.items()}
     entries = []
     for row, values in enumerate(zip(*cells.values(), strict=True)):
         found, place = dict(zip(cells, values, strict=True)), table.where(row)
@@ -64,7 +89,7 @@ def _in_table(path: Path) -> list[Entry]:
         file = path.parent / slashed(name) if name else None
         if not (found["model"] and found["task"]):
             raise InputError(f"{place}: the model or the task is missing. Fill it in.")
-        if file and found.get("text", "").strip():
+        if file and found.pop("text", "").strip() not in ("", "NA"):
             raise InputError(f"{place}: there is both a text and a file. Keep one.")
         if file and not file.exists():
             raise InputError(f"{place}: no file {file}. Paths are read from the table's folder.")

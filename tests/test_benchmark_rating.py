@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import storylab as sl
 from storylab.benchmark.config import load_config
 from storylab.benchmark.families import family_of
+from storylab.benchmark.playing import source_of
 from storylab.benchmark.replies import read_reply
 
 DESIGN = ["inspiration", "training", "production"]
@@ -212,6 +213,19 @@ def test_blinding_knows_a_configured_model():
     assert sl.blind("o2 = o2-1; o1 = o1-1", "openai/gpt-4o") == "o2 = o2-1; o1 = o1-1"
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Dawn. -> END",
+        "Plan:\n```\nFirst the dawn, and then the end.\n```\n```Ink\nDawn. -> END\n```",
+        "```\nDawn. -> END\n```\nMap:\n```mermaid\ngraph TD; dawn --> the_end\n```",
+        "```text\nDawn. -> END```",
+    ],
+)
+def test_the_story_is_played_and_not_a_longer_plan_beside_it(answer):
+    assert source_of(answer, "ink").strip() == "Dawn. -> END"
+
+
 def test_families_follow_the_model_not_the_provider():
     families = {
         "hf/distilbert/distilgpt2": "openai",
@@ -255,7 +269,6 @@ def test_the_example_configuration_is_whole_and_is_never_overwritten(tmp_path):
         ("models:\n\t- model: a", "line 2: not readable as YAML"),
         ("models: [{model: a/x}, {model: b/X}]", "two entries are named 'X'"),
         ("only: [premis]", "Unknown task 'premis'"),
-        ("tasks:\n  - {name: t, turns: [In $land], variants: [{land: NO}]}", "line 2: Expected"),
         ("tasks: [{name: t, turns: [In $lnd], variants: [{land: Peru}]}]", "No turn uses"),
         ("models: [{model: a/b}]\nbudget: {dollars: 5}", "needs a price for 'b'"),
         ("runs: !!python/object/apply:os.getpid []", "line 1: not readable"),
@@ -267,6 +280,11 @@ def test_the_example_configuration_is_whole_and_is_never_overwritten(tmp_path):
 def test_a_faulty_configuration_names_its_place(write, content, message):
     with pytest.raises(sl.InputError, match=rf"bench\.yaml.*{message}"):
         load_config(write("bench.yaml", content))
+
+
+def test_a_variant_keeps_the_text_that_was_typed(write):
+    path = write("bench.yaml", "tasks: [{name: t, turns: [In $land], variants: [{land: NO}]}]")
+    assert load_config(path).task("t").prompts("NO", "") == ["In NO"]
 
 
 def test_another_file_is_not_taken_for_a_run(write, tmp_path):

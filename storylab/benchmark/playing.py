@@ -19,6 +19,7 @@ TEXT_SUFFIXES = (
     *(".html", ".htm", ".js", ".mjs", ".css", ".json", ".svg"),
     *(".ink", ".twee", ".tw", ".txt", ".md"),
 )
+_LABELS = {"ink": "ink", "twee": "tw", "html": "htm"}
 _MOST_SCREENSHOTS = 6
 
 
@@ -45,10 +46,16 @@ def story_format_name(config: Config) -> str:
     return f"{found.name} {found.version}".strip()
 
 
-def source_of(answer: str) -> str:
-    """The longest code block, closed or not; without one, the whole answer."""
-    blocks = [token.content for token in MarkdownIt().parse(answer) if token.type == "fence"]
-    return max(blocks, key=len, default=answer)
+def source_of(answer: str, medium: str) -> str:
+    """The longest code block in the medium's language, else with no language, else of all."""
+    blocks = [token for token in MarkdownIt().parse(answer) if token.type == "fence"]
+    if not blocks:
+        return answer
+    labelled = [each for each in blocks if each.info.strip().lower().startswith(_LABELS[medium])]
+    bare = [each for each in blocks if not each.info.strip()]
+    longest = max((each.content for each in labelled or bare or blocks), key=len)
+    # Markdown sees no closing fence at the end of a line of code.
+    return re.sub(r"```\s*\Z", "", longest)
 
 
 def is_library(name: str) -> bool:
@@ -96,7 +103,7 @@ def play_work(
 
     task = config.task(work["task"])
     files = {file["name"]: file["content"] for file in store.files(work["id"], "source")}
-    files = files or {PLAYABLE[task.medium]: source_of(work["answers"][-1]).encode()}
+    files = files or {PLAYABLE[task.medium]: source_of(work["answers"][-1], task.medium).encode()}
     main = main_file(files, task.medium)
     if Path(main).suffix.lower() in (".html", ".htm"):
         # Only under this name may a page load every file of its folder.

@@ -90,4 +90,5 @@ def leaderboard(
     board = storylab.leaderboard(study.scores, min_tasks=min_tasks, scale=study.scale)
     print(storylab.report.leaderboard_table(board))
     # A failed work has no score, so the board alone flatters a model that often fails.
-    print(f"\n{storylab.report.rates_table(storylab.outcome_rates(study.works))}")
+    print("Outcomes, in percent:\n")
+    print(storylab.report.rates_table(storylab.outcome_rates(study.works)))

@@ -15,7 +15,7 @@ from storylab.player.scene import BrokenError
 from storylab.player.twee import Passage, build_page, read_format, read_twee
 from storylab.player.twine_map import read_twine
 from storylab.player.work import find_work
-from storylab.report.story_graph import MAX_PASSAGES, story_graph
+from storylab.report.graph import MAX_PASSAGES, story_graph
 
 FORMAT = Path(__file__).parent / "stories" / "format.js"
 

@@ -72,7 +72,7 @@ def playtest(
     )
     _show(result.summary())
     if out and len(result.passages):
-        from storylab.report.story_graph import graph_files
+        from storylab.report.graph import graph_files
 
         output.save(out.expanduser(), graph_files(result.passages, result.choices), replace=False)
 

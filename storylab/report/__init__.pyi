@@ -18,6 +18,7 @@ from .figures import likert_bars as likert_bars
 from .figures import scatter as scatter
 from .generation import allocation_figure as allocation_figure
 from .generation import table4 as table4
+from .graph import story_graph as story_graph
 from .layouts import beside_ceiling as beside_ceiling
 from .layouts import grid as grid
 from .layouts import plain_table as plain_table
@@ -39,7 +40,6 @@ from .preserved import preserved_table as preserved_table
 from .storium import beside_published as beside_published
 from .storium import published_crowd as published_crowd
 from .storium import table5 as table5
-from .story_graph import story_graph as story_graph
 from .table import Table as Table
 from .topics import find_topic as find_topic
 from .topics import strongest_transitions as strongest_transitions

@@ -1,7 +1,8 @@
 """Models for the study tests. A copy lies beside the study, where its import path finds it."""
 
+import asyncio
+import ctypes
 import os
-import time
 from pathlib import Path
 
 
@@ -20,8 +21,11 @@ class Echo:
     def generate(self, requests):
         if Path("fail").exists():
             raise RuntimeError("secret-model ran out of ink")
+        if Path("cancel").exists():
+            raise asyncio.CancelledError
         if Path("hang").exists():
             Path("hang").unlink()
-            time.sleep(600)
+            # Like native code that keeps the interpreter's lock, this stops every other thread.
+            ctypes.PyDLL(None).sleep(600)
         assert all(r.entry.text == "" and r.data == len(r.story.entries) for r in requests)
         return [self.text] * len(requests)

@@ -1,30 +1,36 @@
 import json
+import re
 import runpy
 import shutil
 import socket
 import subprocess
 import sys
 import time
-import urllib.error
+import urllib.parse
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 import storylab as sl
+from storylab.store.runs import RunStore
 from storylab.store.studies import CRITERIA
 
 pytest.importorskip("voila", reason="install the apps extra")
 
+from storylab.apps import serve
 from storylab.apps.host import Host
+from storylab.apps.links import Links
 from storylab.apps.studio_page import Studio
 from storylab.apps.study import open_study
 
 HERE = Path(__file__).parent
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b>bold</b> $x^2$"
+CUT_OFF = "html.storylab-cut-off"
 MODELS = [{"name": f"secret-model-{n}", "class": "study_models:Echo"} for n in (1, 2)]
 
 
@@ -59,7 +65,7 @@ def until(condition, seconds=90):
 def suggested(page):
     page.ask.click()
     until(lambda: "Writing" not in page.message.value)
-    return page.fields["text"].value
+    return page.fields["text"].value if page.fields else ""
 
 
 def publish(page, text, rating=3):
@@ -98,7 +104,9 @@ def test_a_failing_or_hanging_model_gives_a_message_and_a_retry(configure, tmp_p
     page = Studio(open_study(config), "writer-1")
     with closing(Host(config)):
         until((tmp_path / "started.log").exists)
-        for fault in ("fail", "hang"):
+        # A restart must keep the models that the study's file has on record.
+        configure(timeout=3, models=[each | {"properties": {"text": "New."}} for each in MODELS])
+        for fault in ("fail", "cancel", "hang"):
             (tmp_path / fault).touch()
             assert suggested(page) == ""
             assert "try again" in page.message.value and "secret" not in page.message.value
@@ -106,6 +114,7 @@ def test_a_failing_or_hanging_model_gives_a_message_and_a_retry(configure, tmp_p
             (tmp_path / fault).unlink(missing_ok=True)
         until(lambda: len((tmp_path / "started.log").read_text().split()) == 4)
         assert suggested(page).startswith("The lamp")
+    assert page.store.rows("SELECT error FROM suggestions")[1]["error"] == "CancelledError: "
     assert "The last failure" in sl.apps.dashboard(config).tables.value
     with pytest.raises(sl.InputError, match="no entry has been published"):
         sl.read_edits(page.store.path)
@@ -127,6 +136,100 @@ def test_a_second_window_cannot_change_what_was_published(configure):
         open_study(configure(models=[each | {"properties": {"text": "New."}} for each in MODELS]))
     with pytest.raises(sl.InputError, match="made with another seed"):
         open_study(configure(seed=1))
+
+
+def answered(config, text="The lamp gutters."):
+    """A writer's page with a suggestion, and no models' process."""
+    store = open_study(config)
+    turn = store.open_turn("writer-1")["id"]
+    store.ask(turn)
+    store.answer(store.suggestion(turn)["id"], text)
+    return Studio(store, "writer-1")
+
+
+def test_keystrokes_that_arrive_after_publish_belong_to_that_entry(configure):
+    page = answered(configure())
+    boxes = page.fields
+    publish(page, "The la")
+    boxes["text"].value, boxes["comments"].value = "The lamp is out.", "Late."
+    boxes["text"].value = " "
+    [row] = sl.read_edits(page.store.path).itertuples()
+    assert (row.edited, row.comments) == ("The lamp is out.", "Late.")
+    assert page.store.draft(page.turn)["text"] == ""
+
+
+def test_a_second_click_on_publish_does_nothing(configure):
+    page = answered(configure())
+    publish(page, "Mine.")
+    page.publish.click()
+    assert "Published." in page.message.value
+    assert page.store.n_published("writer-1") == 1
+
+
+def test_line_ends_and_half_an_emoji_are_stored_as_a_browser_shows_them(configure):
+    page = answered(configure(), " One.\r\nTwo \ud83d ")
+    publish(page, page.fields["text"].value + "\ud83d")
+    [row] = sl.read_edits(page.store.path).itertuples()
+    assert (row.generated, row.edited) == ("One.\nTwo ?", "One.\nTwo ??")
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "models: [{class: retrieval, properties: {a: {null: 1}}}]",
+        "timeout: .inf\nmodels: [{class: a}]",
+    ],
+)
+def test_a_setting_that_json_cannot_carry_is_refused_with_its_line(write, setting):
+    with pytest.raises(sl.InputError, match="line 2"):
+        open_study(write("study.yaml", f"corpus: sample\n{setting}\n"))
+
+
+def test_a_busy_port_leaves_the_served_study_as_it_was(configure):
+    store = open_study(configure())
+    with (
+        socket.create_server(("127.0.0.1", 0)) as busy,
+        pytest.raises(sl.InputError, match="Choose another --port"),
+    ):
+        serve.serve("studio", configure(writers=1), busy.getsockname()[1])
+    assert store.settings()["writers"] == ["writer-1", "writer-2"]
+
+
+def test_the_link_of_a_rater_who_is_no_longer_named_is_refused(write, tmp_path, monkeypatch):
+    config = write("bench.yaml", "builtin_tasks: false\n")
+    monkeypatch.setenv("QUERY_STRING", Links(tmp_path / "bench.sqlite", "benchmark").query("r1"))
+    for people, shown in ((["", "r1"], "Rate these works"), (["", "r2"], "not valid")):
+        listed = write("served.json", json.dumps(["benchmark", str(config), people]))
+        assert shown in serve.page_for_visitor(listed).children[1].value
+
+
+def test_a_page_that_answers_every_ping_is_not_cut_off():
+    from jupyter_server.base.websocket import WebSocketMixin
+
+    handler = WebSocketMixin()
+    handler.settings = serve._settings("token", "127.0.0.1", 1)["Voila"].get("tornado_settings", {})
+    # The server looks for an answer only as it sends the next ping.
+    assert handler.ping_timeout >= 2 * handler.ping_interval
+
+
+def test_a_run_counts_as_started_before_it_has_taken_its_lock(write, monkeypatch):
+    pytest.importorskip("openai", reason="install the dev extra for the mock provider's client")
+    mock = runpy.run_path(str(HERE / "mock_provider.py"))
+    with mock["MockProvider"](seconds=600) as provider:
+        monkeypatch.setenv("MOCK_API_KEY", "-")
+        monkeypatch.setenv("MOCK_BASE_URL", provider.url)
+        config = write(
+            "bench.yaml",
+            "builtin_tasks: false\nmodels: [{model: openai-api/mock/m}]\n"
+            "tasks: [{name: heist, turns: [Plan it.]}]\n",
+        )
+        panel = sl.apps.benchmark(config).children[-1].children[0]
+        panel.start.click()
+        panel.draw()
+        states = panel.start.disabled, panel.stop.disabled
+        panel.stop.click()
+        until(lambda: not panel.start.disabled)
+    assert states == (True, False) and panel.message.value == ""
 
 
 def test_retrieval_and_an_inspect_model_suggest_in_a_notebook(configure, monkeypatch):
@@ -192,15 +295,23 @@ def visit():
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
 
+        outside = []
+
+        def keep_inside(route):
+            outside.append(route.request.url)
+            route.abort()
+
         def visit(link):
             page = browser.new_page(viewport={"width": 1250, "height": 900})
             page.set_default_timeout(60_000)
+            page.route(re.compile(r"^https?://(?!127\.0\.0\.1:)"), keep_inside)
             page.goto(link)
             page.locator(".storylab-page").wait_for()
             return page
 
         yield visit
         browser.close()
+    assert not outside
 
 
 def click(page, label):
@@ -228,13 +339,15 @@ def test_from_suggestion_to_table5_in_chromium(configure, visit, tmp_path):
         box.fill(edited)
         rate(page, 4)
         until(lambda: store.draft(1)["likability"] == 4)
+        assert not page.locator(CUT_OFF).count()
         server.kill()
+        page.locator(CUT_OFF).wait_for()
 
     with served("studio", config, port=port) as (same_links, _):
         assert same_links == links
         other = visit(links["writer-2"])
         other.get_by_text("writer-2 · 0 published").wait_for()
-        assert other.get_by_placeholder("Your entry").input_value() == ""
+        assert not other.get_by_placeholder("Your entry").count()
         visit(links["writer-2"].replace("writer-2", "writer-1")).get_by_text("not valid").wait_for()
         page = visit(links["writer-1"])
         assert page.get_by_placeholder("Your entry").input_value() == edited
@@ -258,6 +371,27 @@ def test_from_suggestion_to_table5_in_chromium(configure, visit, tmp_path):
     table = pd.read_csv(report.parent / "storium_table5/tables/table5.csv")
     means = table[table["statistic"] == "mean"].set_index("x")["estimate"]
     assert means.to_dict() == dict.fromkeys(CRITERIA, 4) | {"user_precision": 0.3}
+
+
+def test_a_double_click_skips_once_and_a_dead_kernel_stops_the_page(configure, visit):
+    config = configure()
+    with served("studio", config) as (links, server):
+        page = visit(links["writer-1"])
+        page.get_by_role("button", name="Skip this entry").dblclick()
+        page.get_by_text("Skipped.").wait_for()
+        click(page, "Get a suggestion")
+        box = page.get_by_placeholder("Your entry")
+        box.wait_for()
+        turns = open_study(config).rows("SELECT status FROM turns ORDER BY id")
+        assert [turn["status"] for turn in turns] == ["skipped", "open"]
+
+        processes = psutil.Process(server.pid).children(recursive=True)
+        [kernel] = [each for each in processes if "ipykernel_launcher" in each.cmdline()]
+        kernel.kill()
+        box.fill("Not saved.")
+        page.locator(CUT_OFF).wait_for()
+        box.press("x")
+        assert box.input_value() == "Not saved."
 
 
 def test_the_benchmark_page_in_chromium(visit, tmp_path, monkeypatch):
@@ -296,8 +430,11 @@ def test_the_benchmark_page_in_chromium(visit, tmp_path, monkeypatch):
             assert not any(
                 name in page.inner_text("body") for name in ("gpt-9", "ChatGPT", "Results")
             )
+            page.get_by_placeholder("Your reason").press_sequentially("Thin, but it has a start.")
             click(page, "Submit rating")
             page.get_by_text("0 works left").wait_for()
     scores = sl.read_run(tmp_path / "bench.sqlite").scores
     assert scores.groupby("rater")["score"].mean().to_dict() == {"judge": 4, "r1": 2}
+    [rating] = RunStore(tmp_path / "bench.sqlite").human_ratings()
+    assert rating["reason"] == "Thin, but it has a start."
     assert config.read_text() == before

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,8 @@ from storylab.store.database import results_file
 
 _WORKS_SHOWN = 100
 _WIDE = {"style": {"description_width": "11em"}, "layout": {"width": "40em", "max_width": "95%"}}
+# Sent on leaving the box, so that all of it arrives before a click.
+_line = partial(ui.Text, continuous_update=False, **_WIDE)
 
 
 def benchmark(config: str | Path, rater: str | None = None) -> ui.VBox:
@@ -50,36 +53,42 @@ class RunPanel(ui.VBox):
     def __init__(self, config: Path) -> None:
         self.config, self.results = config, results_file(config)
         self.log_file = Path(f"{self.results}.log")
+        self._process: subprocess.Popen[bytes] | None = None
         self.plan, self.output, self.message = html(), html(), html()
         self.start = button("Start the run", self._start, self.message, primary=True)
         self.stop = button("Stop", self._stop, self.message)
         actions = ui.HBox([self.start, self.stop, button("Refresh", self.draw, self.message)])
         super().__init__([self.plan, actions, self.message, self.output])
         self.draw()
-        if running_process(self.results):
-            threading.Thread(target=self._follow, daemon=True).start()
+        threading.Thread(target=self._follow, daemon=True).start()
+
+    def _running(self) -> int | None:
+        """The run's process. One that this page started counts before it has taken its lock."""
+        if self._process and self._process.poll() is None:
+            return self._process.pid
+        return running_process(self.results)
 
     def draw(self) -> None:
-        plan, running = sl.plan_benchmark(self.config), bool(running_process(self.results))
+        running, plan = bool(self._running()), sl.plan_benchmark(self.config)
         budget = load_config(self.config).budget
         limits = [
             f"{limit:,g} {unit}"
             for unit in budget.__struct_fields__
             if (limit := getattr(budget, unit)) is not None
         ]
-        self.plan.value = part("plain", f"{plan}\nBudget: {', '.join(limits) or 'none'}.")
+        left = plan if plan.jobs else "Nothing is left to run. Add a model or a task."
+        self.plan.value = part("plain", f"{left}\nBudget: {', '.join(limits) or 'none'}.")
         self.start.disabled, self.stop.disabled = running or not plan.jobs, not running
         printed = self.log_file.read_text("utf-8", "replace") if self.log_file.exists() else ""
         heading = "<h3>Running</h3>" if running else "<h3>The last run</h3>" * bool(printed)
         self.output.value = heading + part("plain", printed[-4000:])
 
     def _start(self) -> None:
-        if running_process(self.results):
+        if self._running():
             raise InputError("A run is under way already.")
-        self.start.disabled = True
         command = [sys.executable, "-m", "storylab", "benchmark", "run", "--yes", str(self.config)]
         with self.log_file.open("w") as log:
-            process = subprocess.Popen(
+            self._process = subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -87,17 +96,16 @@ class RunPanel(ui.VBox):
                 cwd=self.config.parent,
                 start_new_session=True,
             )
-        threading.Thread(target=self._follow, args=[process], daemon=True).start()
+        self.draw()
+        threading.Thread(target=self._follow, daemon=True).start()
 
-    def _follow(self, process: subprocess.Popen[bytes] | None = None) -> None:
-        while process.poll() is None if process else running_process(self.results):
+    def _follow(self) -> None:
+        while not self.stop.disabled:
             time.sleep(2)
             self.draw()
-            self.start.disabled = True
-        self.draw()
 
     def _stop(self) -> None:
-        if not (process := running_process(self.results)):
+        if not (process := self._running()):
             raise InputError("No run is under way.")
         os.kill(process, signal.SIGTERM)
 
@@ -121,8 +129,8 @@ class _Form(ui.VBox):
 
 class ModelForm(_Form):
     def __init__(self, config: Path) -> None:
-        self.model = ui.Text(description="Inspect's name", placeholder="provider/model", **_WIDE)
-        self.name = ui.Text(description="Name to show", placeholder="optional", **_WIDE)
+        self.model = _line(description="Inspect's name", placeholder="provider/model")
+        self.name = _line(description="Name to show", placeholder="optional")
         self.role = ui.Dropdown(
             options={"contestant": "models", "rater": "raters"}, description="Role", **_WIDE
         )
@@ -145,7 +153,7 @@ class ModelForm(_Form):
 
 class TaskForm(_Form):
     def __init__(self, config: Path) -> None:
-        self.name = ui.Text(description="Name", placeholder="such as heist", **_WIDE)
+        self.name = _line(description="Name", placeholder="such as heist")
         self.medium = ui.Dropdown(
             options=["text", *PLAYABLE, *MEDIA], description="Medium", **_WIDE
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 import ipywidgets as ui
 
-from storylab.apps.widgets import button, html, likert, part, show, text_box
+from storylab.apps.widgets import button, columns, html, likert, part, show, text_box
 from storylab.benchmark.config import PLAYABLE, Rubric, load_config
 from storylab.benchmark.prompts import blinded_work
 from storylab.errors import InputError
@@ -27,12 +27,8 @@ class RatingPanel(ui.VBox):
         self.reason = text_box("Your reason (optional)", 3)
         self.submit = button("Submit rating", self._submit, self.message, primary=True)
         actions = ui.HBox([self.submit, button("Skip", self._skip, self.message)])
-        columns = [
-            ui.VBox([self.text, self.media]),
-            ui.VBox([self.questions, self.reason, self.message, actions]),
-        ]
-        self.body = ui.HBox(
-            [c.add_class("storylab-column") for c in columns], layout={"flex_flow": "row wrap"}
+        self.body = columns(
+            [self.text, self.media], [self.questions, self.reason, self.message, actions]
         )
         super().__init__([self.progress, self.body])
         self.draw()

@@ -2,7 +2,9 @@
 
 import ctypes
 import json
+import logging
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -21,7 +23,7 @@ from storylab.store.database import results_file
 from storylab.store.studies import StudyStore
 
 PORTS = {"studio": 8866, "dashboard": 8867, "benchmark": 8868}
-_KERNEL = "storylab-page"
+_KERNEL = _TEMPLATE = "storylab-page"
 _PARENT_DEATH_SIGNAL = 1
 
 
@@ -40,8 +42,9 @@ def serve(
             "Only the benchmark page has raters. A study names its writers in its file."
         )
     config, port = Path(config).expanduser().absolute(), port or PORTS[page]
-    results, people = _prepare(page, config, raters)
+    # First, so that a second command changes nothing under a study that is being served.
     _check_free(host, port)
+    results, people = _prepare(page, config, raters)
     links = Links(results, page)
     shown = socket.getfqdn() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     for person in people:
@@ -50,7 +53,7 @@ def serve(
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="storylab-")))
         if page == "studio":
             stack.enter_context(closing(Host(config)))
-        notebook = _write_files(folder, page, config, _settings(links.token, host, port))
+        notebook = _write_files(folder, page, config, people, _settings(links.token, host, port))
         command = [sys.executable, "-m", "storylab.apps.serve", str(notebook)]
         paths = {name: str(folder) for name in ("JUPYTER_PATH", "JUPYTER_CONFIG_DIR")}
         server = stack.enter_context(subprocess.Popen(command, cwd=folder, env=os.environ | paths))
@@ -59,25 +62,22 @@ def serve(
             raise OSError(f"Voilà stopped with the status {server.returncode}.")
 
 
-def page_for_visitor(page: str, config: str) -> Any:
+def page_for_visitor(served: str) -> Any:
     """What Voilà's kernel shows. The visitor's link decides who they are."""
+    from storylab import apps
     from storylab.apps.widgets import framed, notice
 
+    page, config, people = json.loads(Path(served).read_text("utf-8"))
     results = results_file(config)
     person = Links(results, page).person(os.environ.get("QUERY_STRING", ""))
-    if page == "studio" and person in (store := StudyStore(results)).settings()["writers"]:
+    if person is None or person not in people:
+        refusal = "This link is not valid. Ask whoever runs the study for yours."
+        return framed(notice(refusal, "error"))
+    if page == "studio":
         from storylab.apps.studio_page import Studio
 
-        return Studio(store, str(person))
-    if page == "dashboard" and person == OWNER:
-        from storylab.apps.dashboard_page import dashboard
-
-        return dashboard(results)
-    if page == "benchmark" and person is not None:
-        from storylab.apps.benchmark_page import benchmark
-
-        return benchmark(config, person or None)
-    return framed(notice("This link is not valid. Ask whoever runs the study for yours.", "error"))
+        return Studio(StudyStore(results), person)
+    return apps.dashboard(results) if page == "dashboard" else apps.benchmark(config, person)
 
 
 def _prepare(page: str, config: Path, raters: Sequence[str]) -> tuple[Path, list[str]]:
@@ -110,25 +110,33 @@ def _settings(token: str, host: str, port: int) -> dict[str, Any]:
     """In a file, because a command line would show the token to the machine's other users."""
     return {
         "Voila": {"token": token, "ip": host, "port": port, "port_retries": 0}
-        | {"open_browser": False, "log_level": "ERROR"}
-        | {"tornado_settings": {"ws_ping_timeout": 30_000}},
-        "VoilaConfiguration": {"file_allowlist": []},
+        | {"open_browser": False, "log_level": "ERROR"},
+        "VoilaConfiguration": {"file_allowlist": [], "template": _TEMPLATE}
+        | {"allow_template_override": "NO"},
+        # A new kernel would answer the page, but save nothing.
+        "KernelManager": {"autorestart": False},
         # A page that was closed without a goodbye gives its kernel back.
         "MappingKernelManager": {"cull_idle_timeout": 600, "cull_interval": 120},
     }
 
 
-def _write_files(folder: Path, page: str, config: Path, settings: dict[str, Any]) -> Path:
+def _write_files(
+    folder: Path, page: str, config: Path, people: list[str], settings: dict[str, Any]
+) -> Path:
     import nbformat
 
     (folder / "voila.json").write_text(json.dumps(settings), "utf-8")
+    (served := folder / "served.json").write_text(json.dumps([page, str(config), people]), "utf-8")
+    (template := folder / "voila" / "templates" / _TEMPLATE).mkdir(parents=True)
+    (template / "conf.json").write_text(json.dumps({"base_template": "lab"}), "utf-8")
+    shutil.copyfile(Path(__file__).with_name("served.html.j2"), template / "index.html.j2")
     # A user's own "python3" kernel may belong to an environment without this storylab.
     (kernel := folder / "kernels" / _KERNEL).mkdir(parents=True)
     launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     named = {"display_name": _KERNEL, "language": "python"}
     argv = [*launch, "--log-level=ERROR", "--HistoryManager.enabled=False"]
     (kernel / "kernel.json").write_text(json.dumps({"argv": argv, **named}), "utf-8")
-    source = f"from storylab.apps import serve\nserve.page_for_visitor({page!r}, {str(config)!r})"
+    source = f"from storylab.apps import serve\nserve.page_for_visitor({str(served)!r})"
     metadata = {"kernelspec": {"name": _KERNEL, **named}, "title": f"storylab {page}"}
     notebook = nbformat.v4.new_notebook(
         cells=[nbformat.v4.new_code_cell(source)], metadata=metadata
@@ -143,4 +151,6 @@ if __name__ == "__main__":
     if sys.platform == "linux":
         # If the command is killed, its server must not keep the port.
         ctypes.CDLL(None).prctl(_PARENT_DEATH_SIGNAL, signal.SIGTERM)
+    # Tornado misreads Jupyter's ping timeout and warns. The lower one it asks for cuts pages off.
+    logging.getLogger("tornado.general").setLevel(logging.ERROR)
     main()

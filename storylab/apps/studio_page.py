@@ -2,13 +2,14 @@
 
 import threading
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as ui
 import msgspec
 
-from storylab.apps.widgets import button, framed, html, likert, part, show, text_box
+from storylab.apps.widgets import button, columns, framed, html, likert, part, show, text_box
 from storylab.errors import InputError, check_choice
 from storylab.generation.story import Story
 from storylab.store.studies import CRITERIA, StudyStore
@@ -43,38 +44,18 @@ class Studio(ui.VBox):
         settings = store.settings()
         self.store, self.writer, self.timeout = store, writer, settings["timeout"]
         self.provenance = " · synthetic sample" * (settings["source"]["corpus"] == "sample")
-        self.original = html()
         self._drawing = threading.RLock()
-        self._is_filling = False
+        self._closed_here: dict[int, str] = {}
+        self.fields: dict[str, Any] = {}
         self.title, self.story, self.role, self.message = html(), html(), html(), html()
-        self.fields: dict[str, Any] = {"text": text_box("Your entry", 7)}
-        lines = []
-        for name in CRITERIA:
-            self.fields[name], line = likert(name, _QUESTIONS[name])
-            lines.append(line)
-        self.fields["comments"] = text_box("Comments on the suggestion (optional)", 2)
-        for name, field in self.fields.items():
-            field.observe(lambda change, name=name: self._save(name, change["new"]), "value")
         self.ask = button("Get a suggestion", self._ask, self.message, primary=True)
         self.publish = button(
             "Publish", lambda: self._close("published"), self.message, primary=True
         )
         self.skip = button("Skip this entry", lambda: self._close("skipped"), self.message)
-        self.editor = ui.VBox(
-            [
-                html("<h3>Edit the suggestion into your entry</h3>"),
-                self.fields["text"],
-                html("<h3>Rate the suggestion as it came, from 1 (worst) to 5</h3>"),
-                self.original,
-                *lines,
-                self.fields["comments"],
-            ]
-        )
+        self.editor = ui.VBox()
         actions = ui.HBox([self.ask, self.publish, self.skip])
-        columns = [ui.VBox([self.story]), ui.VBox([self.role, self.editor, self.message, actions])]
-        self.body = ui.HBox(
-            [c.add_class("storylab-column") for c in columns], layout={"flex_flow": "row wrap"}
-        )
+        self.body = columns([self.story], [self.role, self.editor, self.message, actions])
         super().__init__([framed(self.title, self.body)])
         self._draw()
 
@@ -100,19 +81,39 @@ class Studio(ui.VBox):
                 threading.Thread(
                     target=self._wait, args=[self.turn, suggestion], daemon=True
                 ).start()
-            self.original.value = part("original", suggestion["text"] if suggestion else "")
-            self._fill(self.store.draft(self.turn), status)
+            if suggestion and status == "ready":
+                self._new_editor(self.turn, suggestion["text"])
+            else:
+                self.fields, self.editor.children = {}, []
+            self._show_status(status)
 
-    def _fill(self, draft: dict[str, Any], status: str) -> None:
-        self._is_filling = True
-        for name, field in self.fields.items():
-            field.value = draft[name]
-        self._is_filling = False
+    def _new_editor(self, turn: int, suggestion: str) -> None:
+        """Each turn has its own fields: on a slow line, the last keystrokes arrive after the click
+        on Publish, and they belong to the entry that was published."""
+        pairs = {name: likert(name, _QUESTIONS[name]) for name in CRITERIA}
+        self.fields = {
+            "text": text_box("Your entry", 7, live=True),
+            "comments": text_box("Comments on the suggestion (optional)", 2, live=True),
+            **{name: buttons for name, (buttons, _) in pairs.items()},
+        }
+        for name, value in self.store.draft(turn).items():
+            self.fields[name].value = value
+            self.fields[name].observe(partial(self._save, turn, name), "value")
+        self.editor.children = [
+            html("<h3>Edit the suggestion into your entry</h3>"),
+            self.fields["text"],
+            html("<h3>Rate the suggestion as it came, from 1 (worst) to 5</h3>"),
+            html(part("original", suggestion)),
+            *(line for _, line in pairs.values()),
+            self.fields["comments"],
+        ]
+
+    def _show_status(self, status: str) -> None:
         is_waiting = status in ("waiting", "running")
         self.ask.description = "Try again" if status == "failed" else "Get a suggestion"
         self.ask.disabled = self.skip.disabled = is_waiting
-        for widget, visible in ((self.ask, False), (self.editor, True), (self.publish, True)):
-            show(widget, visible == (status == "ready"))
+        show(self.ask, status != "ready")
+        show(self.publish, status == "ready")
         failed = part("notice", "No suggestion came this time. Please try again.", "error")
         self.message.value = (
             part("notice", "Writing a suggestion…", "")
@@ -132,10 +133,13 @@ class Studio(ui.VBox):
             time.sleep(_POLL_SECONDS)
         self._draw()
 
-    def _save(self, name: str, value: object) -> None:
+    def _save(self, turn: int, name: str, change: dict[str, Any]) -> None:
         with self._drawing:
+            status = self._closed_here.get(turn, "open")
+            if status == "published" and name == "text" and not change["new"].strip():
+                return
             try:
-                if not self._is_filling and not self.store.save_draft(self.turn, {name: value}):
+                if not self.store.save_draft(turn, {name: change["new"]}, status, was=status):
                     raise InputError(_CLOSED)
             except InputError as error:
                 self.message.value = part("notice", str(error), "error")
@@ -150,5 +154,6 @@ class Studio(ui.VBox):
                     raise InputError(f"Please rate {', '.join(unrated)}.")
             if not self.store.save_draft(self.turn, draft if status == "published" else {}, status):
                 raise InputError(_CLOSED)
+            self._closed_here[self.turn] = status
             self._draw()
             self.message.value = part("notice", f"{status.title()}. Here is your next entry.", "")

@@ -23,6 +23,8 @@ class StudyModel(Strict, kw_only=True):
     def __post_init__(self) -> None:
         self.name = self.name or self.path
         refuse_secrets(self.properties)
+        # They reach the models' process as JSON; a fault found here is given its line.
+        msgspec.json.encode(self.properties)
 
 
 class Study(Strict, kw_only=True):
@@ -33,7 +35,7 @@ class Study(Strict, kw_only=True):
         default_factory=lambda: ["validation", "test"]
     )
     entries: Annotated[int, Meta(ge=1)] = 500
-    timeout: Annotated[float, Meta(gt=0)] = 120
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] = 120
     seed: Annotated[int, Meta(ge=0)] = 0
 
     def __post_init__(self) -> None:

@@ -41,6 +41,9 @@ def button(
     """A fault in what the user gave shows in ``message``; a widget would swallow it."""
 
     def clicked(_: ui.Button) -> None:
+        # The second half of a double click may be on its way already.
+        if made.disabled or made.layout.display == "none":
+            return
         message.value = ""
         try:
             act()
@@ -63,8 +66,17 @@ def likert(name: str, question: str) -> tuple[ui.ToggleButtons, ui.Box]:
     )
 
 
-def text_box(placeholder: str, rows: int) -> ui.Textarea:
-    return ui.Textarea(placeholder=placeholder, rows=rows, layout={"width": "auto"})
+def text_box(placeholder: str, rows: int, live: bool = False) -> ui.Textarea:
+    """A browser holds keystrokes back but not clicks, so only text sent on leaving its box is sure
+    to arrive before a click. A ``live`` box sends every change."""
+    return ui.Textarea(
+        placeholder=placeholder, rows=rows, continuous_update=live, layout={"width": "auto"}
+    )
+
+
+def columns(*contents: list[ui.Widget]) -> ui.HBox:
+    boxes = [ui.VBox(content).add_class("storylab-column") for content in contents]
+    return ui.HBox(boxes, layout={"flex_flow": "row wrap"})
 
 
 def show(widget: ui.Widget, visible: object) -> None:

@@ -121,6 +121,8 @@ class StudyStore(Database):
 
     def answer(self, suggestion: int, text: str) -> None:
         """Store a suggestion as the start of the draft, unless its writer has stopped waiting."""
+        # A browser's text box would change other line ends, which is no edit.
+        text = _storable("\n".join(text.strip().splitlines()))
         with self.transaction() as connection:
             if connection.execute(
                 "UPDATE suggestions SET status = 'ready', text = ?, answered_at = ? "
@@ -137,19 +139,23 @@ class StudyStore(Database):
             f"UPDATE suggestions SET status = 'failed', error = ? WHERE id = ? AND {_UNANSWERED}"
         )
         with self.transaction() as connection:
-            connection.executemany(update, [(error, each) for each in suggestions])
+            connection.executemany(update, [(_storable(error), each) for each in suggestions])
 
-    def save_draft(self, turn: int, draft: Mapping[str, Any], status: str = "open") -> bool:
-        """Save, and with another ``status`` close, an open turn. False if it was closed already."""
-        for name in ("text", "comments"):
-            if len(draft.get(name, "")) > MAX_CHARACTERS:
-                raise InputError(f"That is over {MAX_CHARACTERS:,} characters, and was not saved.")
+    def save_draft(
+        self, turn: int, draft: Mapping[str, Any], status: str = "open", was: str = "open"
+    ) -> bool:
+        """Save a turn and give it ``status``. False if its status is no longer ``was``."""
         values = {name: draft[name] for name in _DRAFT if name in draft}
-        values |= {"status": status, "closed_at": None if status == "open" else time.time()}
+        for name in values.keys() & {"text", "comments"}:
+            if len(values[name]) > MAX_CHARACTERS:
+                raise InputError(f"That is over {MAX_CHARACTERS:,} characters, and was not saved.")
+            values[name] = _storable(values[name])
+        if status != was:
+            values |= {"status": status, "closed_at": time.time()}
         assignments = ", ".join(f"{name} = ?" for name in values)
         with self.transaction() as connection:
-            update = f"UPDATE turns SET {assignments} WHERE id = ? AND status = 'open'"
-            return bool(connection.execute(update, [*values.values(), turn]).rowcount)
+            update = f"UPDATE turns SET {assignments} WHERE id = ? AND status = ?"
+            return bool(connection.execute(update, [*values.values(), turn, was]).rowcount)
 
     def n_published(self, writer: str) -> int:
         query = "SELECT count(*) AS n FROM turns WHERE writer = ? AND status = 'published'"
@@ -184,3 +190,8 @@ class StudyStore(Database):
             connection.executemany("INSERT INTO stories VALUES (?, ?)", stories.items())
             connection.executemany("INSERT INTO slots (story, position) VALUES (?, ?)", slots)
             insert(connection, "settings", {"name": "source", "value": json.dumps(source)})
+
+
+def _storable(text: str) -> str:
+    """SQLite refuses half of a surrogate pair, which is what an emoji cut in two leaves."""
+    return text.encode(errors="replace").decode()

@@ -23,11 +23,6 @@ class Entry(Struct, frozen=True):
     text: str
     cards: tuple[Card, ...] = ()
 
-    @property
-    def is_move(self) -> bool:
-        """Whether a model could be asked for it: a character wrote it, and it has prose."""
-        return self.character != NARRATOR and bool(self.text.strip())
-
 
 class Character(Struct, frozen=True):
     name: str

@@ -39,6 +39,8 @@ def bootstrap_loop(ratings):
 
 
 def results():
+    from crowdkit.aggregation import OneCoinDawidSkene
+
     ratings = synthetic_ratings(20_000)
     np.testing.assert_allclose(sl.agreement(ratings)["estimate"], pivot_and_alpha(ratings))
     job = "Ordinal alpha, 20,000 items x 3 of 1,000 workers"
@@ -53,6 +55,11 @@ def results():
     )
     peer, ours = lambda: bootstrap_loop(ratings), lambda: sl.agreement(ratings)
     yield race("The same with 1,000 resamples", "krippendorff loop", peer, ours, 50)
+
+    ratings = ratings[ratings["item"].astype(int) < 5_000]
+    answers = ratings.rename(columns={"item": "task", "rater": "worker", "value": "label"})
+    peer, ours = lambda: OneCoinDawidSkene().fit(answers), lambda: sl.dawid_skene(ratings)
+    yield race("One-coin Dawid-Skene, 5,000 of those items", "crowd-kit", peer, ours, 2)
 
     setup = "from agreement import synthetic_ratings\nratings = synthetic_ratings(333_334, True)"
     for name in ("alpha_interval", "alpha_ordinal"):

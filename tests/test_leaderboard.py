@@ -1,4 +1,7 @@
 import itertools
+import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -7,6 +10,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import storylab as sl
+from storylab.resources import DATA
 from storylab.stats.intervals import adjusted
 
 DESIGN = ["inspiration", "training", "production"]
@@ -205,3 +209,15 @@ def test_corrections_equal_statsmodels(adjust, method):
     assert found.tolist() == pytest.approx(
         [*multipletests(p, method=method)[1], np.nan], nan_ok=True
     )
+
+
+def test_production_is_capped_however_a_rubric_spells_it(tmp_path):
+    original = DATA / "sample" / "synthetic_run.sqlite"
+    respelled = shutil.copyfile(original, tmp_path / "run.sqlite")
+    with closing(sqlite3.connect(respelled)) as connection, connection:
+        connection.execute(
+            "UPDATE ratings SET scores = replace(scores, 'production', 'Production')"
+        )
+    before, after = (sl.read_run(path).scores for path in (original, respelled))
+    assert (after["score"] < after["uncapped"]).any() and "Production" in set(after["dimension"])
+    assert after["score"].tolist() == before["score"].tolist()

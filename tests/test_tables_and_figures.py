@@ -46,6 +46,12 @@ def test_csv_is_unrounded_and_runs_no_formula(saved, means):
     assert rows[0]["provenance"] == "computed from my_study <1>.csv"
 
 
+def test_no_formula_hides_behind_a_carriage_return_or_a_wide_sign():
+    table = sl.report.plain_table(pd.DataFrame({"model": ["a\r=2+2", "＝5+5"]}))
+    rows = list(csv.reader(io.StringIO(table.to_csv(), newline="")))
+    assert rows == [["model"], ["a\r=2+2"], ["'＝5+5"]]
+
+
 def test_text_stays_text_in_html_and_markdown(saved):
     for page in (saved["html"], MarkdownIt().enable("table").render(saved["md"])):
         assert "<script>" not in page

@@ -1,5 +1,3 @@
-import sys
-
 import krippendorff
 import numpy as np
 import pandas as pd
@@ -7,6 +5,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import storylab as sl
+from storylab.ratings import consensus
 from storylab.reproduce.run import run_report
 
 HASTY = {f"SYNTHETIC-W{n:02}" for n in range(1, 7)}
@@ -84,7 +83,6 @@ def test_each_rater_is_left_out_of_their_own_comparison():
 
 @pytest.mark.parametrize("confusion", [False, True])
 def test_dawid_skene_outvotes_guessers(confusion):
-    pytest.importorskip("crowdkit", reason="install the crowd extra")
     random = np.random.default_rng(0)
     truth = random.choice(["bad", "fair", "good"], 300)
     skills = {"r1": 0.9, "r2": 0.9, "r3": 0.6, "r4": 0, "r5": 0}
@@ -100,10 +98,24 @@ def test_dawid_skene_outvotes_guessers(confusion):
     )
 
 
-def test_a_missing_extra_gives_its_install_command(batch, monkeypatch):
-    monkeypatch.setitem(sys.modules, "crowdkit.aggregation", None)
-    with pytest.raises(ImportError, match=r'pip install -e ".+\[crowd\]"'):
-        sl.dawid_skene(batch)
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("peer", ["OneCoinDawidSkene", "DawidSkene"])
+def test_dawid_skene_without_its_prior_is_crowd_kits(batch, monkeypatch, peer):
+    kit = pytest.importorskip("crowdkit.aggregation", reason="install the dev extra")
+    monkeypatch.setattr(consensus, "PRIOR_RATINGS", 0)
+    monkeypatch.setattr(consensus, "EM_STEPS", 8)
+    # crowd-kit's matrices lack the values that a rater never gave, so here all give every value.
+    kept = batch.query("condition == 'with context' and ~rejected")
+    ratings = kept[["rater"]].assign(item=kept["item"] + kept["criterion"], value=kept["value"] > 3)
+    ratings = ratings.astype({"value": int})
+    answers = ratings.rename(columns={"item": "task", "rater": "worker", "value": "label"})
+    expected = getattr(kit, peer)(8, -np.inf).fit_predict_proba(answers).max(axis=1).sort_index()
+    found = sl.dawid_skene(ratings, confusion=peer == "DawidSkene").consensus
+    assert list(found["probability"]) == pytest.approx(list(expected), abs=1e-6)
+
+
+def test_a_few_lucky_ratings_do_not_make_a_rater_infallible(batch):
+    assert sl.dawid_skene(batch, by="condition").consensus["probability"].max() < 1 - 1e-6
 
 
 def test_a_model_with_harsh_raters_is_not_marked_down():
@@ -178,7 +190,6 @@ def test_many_models_in_a_small_pilot_do_not_shrink_the_plan():
 
 
 def test_a_lone_rating_earns_no_competence(batch):
-    pytest.importorskip("crowdkit", reason="install the crowd extra")
     ratings = batch.query("criterion == 'fluency' and condition == 'without context'")
     lone = ratings[:10].assign(item=list("abcdefghij"), rater="loner", rejected=False)
     found = sl.dawid_skene(pd.concat([ratings, lone])).competence.set_index("rater").loc["loner"]

@@ -30,7 +30,14 @@ _SUFFIXES = {
 Files = list[dict[str, Any]]
 
 
-def import_works(config: str | Path, path: str | Path, run: str | Path | None = None) -> int:
+def import_works(
+    config: str | Path,
+    path: str | Path,
+    run: str | Path | None = None,
+    *,
+    sheet: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> int:
     """Add the works in a folder or a table to a run, all or none. Returns how many are new.
 
     A folder holds ``MODEL/TASK.ext``. A table has ``model``, ``task``, and ``text`` or ``file``.
@@ -42,7 +49,7 @@ def import_works(config: str | Path, path: str | Path, run: str | Path | None = 
     families = {model.name: model.family for model in settings.models}
     new: dict[tuple[Any, ...], tuple[dict[str, Any], Files]] = {}
     seen = set()
-    for entry in list_works(Path(path).expanduser()):
+    for entry in list_works(Path(path).expanduser(), sheet, encoding):
         with located(entry.place):
             task = _task(settings, entry.task)
             model = names.setdefault(squeezed(entry.model), entry.model)
@@ -64,13 +71,20 @@ def import_works(config: str | Path, path: str | Path, run: str | Path | None = 
     return len(store.save_works(new.values()))
 
 
-def import_ratings(config: str | Path, path: str | Path, run: str | Path | None = None) -> int:
+def import_ratings(
+    config: str | Path,
+    path: str | Path,
+    run: str | Path | None = None,
+    *,
+    sheet: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> int:
     """Add people's scores from a table of model, task, rater, dimension and score.
 
     ``variant``, ``sample`` and ``reason`` are optional. Returns how many scores are new.
     """
     settings, store = open_run(config, run)
-    scores, table = score_table(path, SCALE)
+    scores, table = score_table(path, SCALE, sheet, encoding)
     works = {
         (squeezed(work["model"]), *(work[key] for key in WORK_KEY[1:])): work["id"]
         for work in store.works()

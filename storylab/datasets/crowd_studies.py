@@ -14,6 +14,7 @@ from storylab.errors import InputError, check_choice
 from storylab.parameters import DATA_CHOICES, Names, as_names
 from storylab.readers.criteria import criterion_name
 from storylab.readers.header import match_names
+from storylab.readers.long import one_spelling_each
 from storylab.readers.mturk import read_mturk
 from storylab.readers.ratings import read_ratings
 from storylab.stats.columns import has_ordered_labels
@@ -122,7 +123,9 @@ def crowd_study(
     if others:
         notes.append(f"questions of text are left out: {', '.join(others)}")
     if model:
-        frame["model"] = frame[match_names([model], list(frame), "The parameter model")[0]]
+        frame["model"] = one_spelling_each(
+            frame[match_names([model], list(frame), "The parameter model")[0]]
+        )
     for name in ("condition", "model"):
         frame[name] = frame[name].astype("str").fillna("(missing)") if name in frame else "all"
     words = match_names(words, list(frame), "The parameter words")

@@ -15,6 +15,7 @@ from storylab.parameters import DATA_CHOICES, Names, as_ends, as_names
 from storylab.readers.criteria import STORIUM_CRITERIA, USUAL_CRITERIA, criterion_name
 from storylab.readers.edits import read_edits
 from storylab.readers.header import Need, find_column, resolve
+from storylab.readers.long import one_spelling_each
 
 _CLUSTERS = ("writer", "writer_id", "author", "author_id", "story", "story_id")
 _NAMED_EDITS = sample.SAMPLE / "synthetic_named_edits.csv"
@@ -126,7 +127,7 @@ def edit_study(
             "parameter criteria, or give a file of them as ratings."
         )
     if model:
-        frame["model"] = frame[column(model, "model")]
+        frame["model"] = one_spelling_each(frame[column(model, "model")])
     frame["model"] = frame["model"].astype("str").fillna("(missing)") if "model" in frame else "all"
     notes = []
     if unmatched := frame.attrs.get("unmatched_ratings"):

@@ -40,6 +40,7 @@ class NoveltyStudy:
     new: KnowledgeBase
     source: Source
     min_appearances: int = 1
+    min_distance: int = 2
     fitted: pd.DataFrame | None = None  # only for the paper's stories: setting, value, evidence
 
 
@@ -106,7 +107,8 @@ def _paper(edits: bool, overrides: bool, twice_before: bool) -> NoveltyStudy:
     )
     source = Source(provenance, credit, (*_mexica_files(), PAPER_STORIES, CATEGORIES), public=True)
     table = pd.DataFrame(rows, columns=["setting", "effect", "fitted to"])
-    return NoveltyStudy(kb, new.select({"1": "NS1", "2": "NS2"}), source, 1 + twice_before, table)
+    new = new.select({"1": "NS1", "2": "NS2"})
+    return NoveltyStudy(kb, new, source, 1 + twice_before, min_distance=4, fitted=table)
 
 
 def _own(

@@ -36,7 +36,8 @@ def ngram_novelty(
     own, other = (_buffer(each) for each in (texts, reference))
     if other.data.max(initial=0) <= ord(" "):
         raise InputError("The reference has no text, so everything would be new.")
-    pieces = other.pieces(_REFERENCE_BYTES)
+    # Every piece meets all the texts, so smaller pieces than those would multiply the work.
+    pieces = other.pieces(int(np.clip(len(own.data), _REFERENCE_BYTES, _TEXT_BYTES)))
     firsts = np.cumsum([0, *(piece.n_texts for piece in pieces)])
     tables = []
     for batch in own.pieces(_TEXT_BYTES):

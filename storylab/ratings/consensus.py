@@ -1,18 +1,23 @@
-"""Dawid-Skene consensus and competence, from crowd-kit."""
+"""Dawid-Skene consensus and competence."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
+from scipy.special import softmax
 
-from storylab.errors import InputError, missing_extra, quote
+from storylab.errors import InputError, quote
 from storylab.ratings.panels import leading_columns, panels, require_raters
-from storylab.stats.columns import Columns, signed, tidy
+from storylab.stats.columns import Columns, renumber, signed, tidy
 from storylab.stats.intervals import wilson_interval
 from storylab.stats.scale import Declared
 
 MAX_CATEGORIES = 21
+EM_STEPS = 100
+# Ratings at chance, added to each rater's. Without them, one with few ratings comes out infallible.
+PRIOR_RATINGS = 2
+_LEAST = 1e-10
 
 
 class Consensus(NamedTuple):
@@ -28,17 +33,12 @@ def dawid_skene(
 ) -> Consensus:
     """Each item's most probable value, and each rater's expected share of such values given.
 
-    Needs the ``crowd`` extra. Values are categories: a near miss counts as a miss. A rater's
-    interval is Wilson's and takes the consensus as known, so with few ratings it flatters.
+    Values are categories: a near miss counts as a miss. A rater's interval is Wilson's and takes
+    the consensus as known, so with few ratings it flatters. Checked against crowd-kit.
 
     By default each rater has one skill (the one-coin model). ``confusion=True`` fits a whole
     confusion matrix for each, which needs hundreds of ratings a rater to tell guessers apart.
     """
-    try:
-        from crowdkit.aggregation import DawidSkene, OneCoinDawidSkene
-    except ImportError:
-        raise missing_extra("Dawid-Skene", "crowd") from None
-
     found = panels(ratings, scale, by, "error")
     require_raters(ratings)
     consensus, competence = [], []
@@ -50,14 +50,8 @@ def dawid_skene(
                 f"{quote(panel.labels.get('criterion', 'value'))} has {len(values)}. Round the "
                 "values, or leave that criterion out."
             )
-        answers = pd.DataFrame({"task": panel.items, "worker": panel.raters, "label": codes})
-        with warnings.catch_warnings():
-            # crowd-kit uses keywords that pandas 3 deprecates, which users can do nothing about.
-            warnings.simplefilter("ignore", DeprecationWarning)
-            posterior = (DawidSkene if confusion else OneCoinDawidSkene)().fit_predict_proba(
-                answers
-            )
-        posterior = posterior.loc[panel.items, range(len(values))].to_numpy()
+        rated = renumber(panel.items)
+        posterior = _posterior(rated, renumber(np.asarray(panel.raters)), codes, confusion)[rated]
         best = values[posterior.argmax(axis=1)]
         each = (
             ratings[["item", "rater"]]
@@ -88,8 +82,34 @@ def dawid_skene(
     return Consensus(
         *(
             signed(
-                frame, method="Dawid-Skene", rater="confusion matrix" if confusion else "one coin"
+                frame,
+                method="Dawid-Skene",
+                rater="confusion matrix" if confusion else "one coin, smoothed",
             )
             for frame in frames
         )
     )
+
+
+def _posterior(
+    items: np.ndarray, raters: np.ndarray, codes: np.ndarray, confusion: bool
+) -> np.ndarray:
+    """Items by true values, by expectation-maximisation from each item's shares of the votes."""
+    n_items, n_raters, k = items.max() + 1, raters.max() + 1, codes.max() + 1
+    answers = csr_array((np.ones(len(codes)), (items, raters * k + codes)), (n_items, n_raters * k))
+    by_answer, is_right = answers.T.tocsr(), np.eye(k, dtype=bool)
+    posterior = answers @ np.tile(np.eye(k), (n_raters, 1))
+    posterior /= posterior.sum(axis=1, keepdims=True)
+    for _ in range(EM_STEPS):
+        # Raters by the value given by the true value.
+        counts = (by_answer @ posterior).reshape(n_raters, k, k)
+        if confusion:
+            counts = counts.clip(_LEAST)
+            chances = counts / counts.sum(axis=1, keepdims=True)
+        else:
+            counts += PRIOR_RATINGS / k**2
+            skills = (counts.trace(0, 1, 2) / counts.sum(axis=(1, 2)))[:, None, None]
+            chances = np.where(is_right, skills, (1 - skills) / max(k - 1, 1)).clip(_LEAST)
+        priors = np.log(posterior.mean(axis=0).clip(_LEAST))
+        posterior = softmax(priors + answers @ np.log(chances).reshape(-1, k), axis=1)
+    return posterior

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from storylab.providers import Media
+from storylab.stats.scale import label_key
 from storylab.store.runs import WORK_KEY, RunStore
 
 CAPPED = "production"
@@ -84,7 +85,7 @@ def _scores(store: RunStore, works: pd.DataFrame, ratings: pd.DataFrame) -> pd.D
     medians = runs.groupby(keys, sort=False)["score"].agg(uncapped="median", n_runs="size")
     about = works[[*_OF_WORK, "family", "words", "verdict", "cap", "medium"]]
     scores = about.merge(medians.reset_index(), on="work")
-    is_capped = scores["dimension"] == CAPPED
+    is_capped = scores["dimension"].map(label_key) == CAPPED
     scores["score"] = scores["uncapped"].clip(upper=scores.pop("cap").where(is_capped))
     # A person may rate a work before the player has had its turn.
     unplayed = scores.pop("medium").isin(["ink", "twee", "html"]) & (scores["verdict"] == "")

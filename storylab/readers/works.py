@@ -35,8 +35,8 @@ class Entry(NamedTuple):
     number: str = ""  # the 2 of TASK.2.txt
 
 
-def list_works(path: Path) -> list[Entry]:
-    entries = _in_folder(path) if path.is_dir() else _in_table(path)
+def list_works(path: Path, sheet: str | None = None, encoding: str = "utf-8-sig") -> list[Entry]:
+    entries = _in_folder(path) if path.is_dir() else _in_table(path, sheet, encoding)
     if not entries:
         raise InputError(f"{path}: no works found. Lay them out as MODEL/TASK.txt, .png and so on.")
     return entries
@@ -71,8 +71,10 @@ def _text_column(table: Table) -> str | None:
     return found[0] if found else None
 
 
-def _in_table(path: Path) -> list[Entry]:
-    table = read_table(path, {"model": Need(MODEL_NAMES), "task": Need(["task", "task_id"])})
+def _in_table(path: Path, sheet: str | None, encoding: str) -> list[Entry]:
+    table = read_table(
+        path, {"model": Need(MODEL_NAMES), "task": Need(["task", "task_id"])}, sheet, encoding
+    )
     cells = {name: one_spelling_each(table.ids(column)) for name, column in table.columns.items()}
     for name, spellings in _OPTIONAL.items():
         if column := table.find(*spellings):

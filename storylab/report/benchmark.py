@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 
-from storylab.datasets import published
+from storylab.datasets.published import published
 from storylab.readers.runs import Run
 from storylab.report.layouts import (
     estimate_cell,

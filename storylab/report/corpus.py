@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from storylab.datasets import published
+from storylab.datasets.published import published
 from storylab.readers.corpus import SPLITS
 from storylab.report.figures import WIDTH, style
 from storylab.report.layouts import (

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from storylab.datasets import published
+from storylab.datasets.published import published
 from storylab.edits.preserved_rows import ALL, IN_CONTEXT, KEPT, OTHER, PROPER
 from storylab.errors import InputError
 from storylab.report.figures import forest

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from storylab.datasets import published
+from storylab.datasets.published import published
 from storylab.report.layouts import count_cell, estimate_cell, notes_of, number, settings_of
 from storylab.report.names import label
 from storylab.report.table import Cell, Table

@@ -22,7 +22,7 @@ class Format(NamedTuple):
 class Database:
     """Each use is a connection and a transaction of its own, so any thread or process may write.
 
-    The journal is SQLite's default, not WAL: the one file is always whole, wherever it is copied.
+    The journal is a rollback one, not WAL: the one file is always whole, wherever it is copied.
     """
 
     def __init__(self, path: str | Path, kind: Format, create: bool = False) -> None:
@@ -52,6 +52,8 @@ class Database:
             with closing(opened) as connection:
                 connection.row_factory = sqlite3.Row
                 connection.execute("PRAGMA foreign_keys = ON")
+                # A journal that comes and goes breaks JupyterLab's listing of the folder.
+                connection.execute("PRAGMA journal_mode = TRUNCATE")
                 connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield connection
                 connection.execute("COMMIT")

@@ -1,10 +1,11 @@
 """CSV in which users' text stays text."""
 
+import csv
 import re
 
 import pandas as pd
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
 
 def safe_csv(frame: pd.DataFrame) -> str:
@@ -13,7 +14,8 @@ def safe_csv(frame: pd.DataFrame) -> str:
     for place, kind in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(kind):
             safe.isetitem(place, frame.iloc[:, place].astype(object).map(_disarmed))
-    return safe.to_csv(index=False, lineterminator="\n")
+    # Unquoted, a carriage return within a text would start a new cell.
+    return safe.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
 
 
 def _disarmed(cell: object) -> object:

@@ -31,6 +31,8 @@ def open_file(dataset: str, name: str) -> Path:
     entry = registered(dataset)[name]
     cache = pooch.os_cache("storylab") / dataset
     try:
+        # pooch fails if a notebook that runs beside this one makes the folder first.
+        (cache / name).parent.mkdir(parents=True, exist_ok=True)
         return Path(pooch.retrieve(entry["url"], f"sha256:{entry['sha256']}", name, cache))
     except (OSError, ValueError) as error:
         cause = "its checksum is wrong" if "SHA256" in str(error) else str(error)

@@ -4,6 +4,7 @@ import sys
 from importlib import import_module
 
 SUITES = [
+    "start_up",
     "edit_metrics",
     "correlations",
     "agreement",

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from storylab.errors import InputError, quote
+from storylab.errors import InputError
 from storylab.stats.columns import require_columns
+from storylab.text.arrays import text_array
 from storylab.text.stopwords import stopword_list
 from storylab.text.tokens import encode
 from storylab.text.utf8 import Texts
@@ -55,7 +56,7 @@ class Pairs(NamedTuple):
 def split_into_chunks(edits: pd.DataFrame) -> list[Chunk]:
     """Views of the frame's two text columns, about CHUNK_BYTES at a time."""
     require_columns(edits, TEXT_COLUMNS)
-    table = pa.table({name: arrow_strings(edits[name]) for name in TEXT_COLUMNS})
+    table = pa.table({name: text_array(edits[name]) for name in TEXT_COLUMNS})
     chunks = []
     row = 0
     for batch in table.to_batches():
@@ -108,22 +109,6 @@ def _merge_small(chunks: list[Chunk]) -> list[Chunk]:
         )
         for group in groups
     ]
-
-
-def arrow_strings(column: pd.Series) -> pa.Array | pa.ChunkedArray:
-    if isinstance(column.dtype, pd.StringDtype) and column.dtype.storage == "pyarrow":
-        return pa.array(column.array).cast(pa.large_string())
-    values = column.to_numpy(object)
-    try:
-        return pa.array(values, pa.large_string(), from_pandas=True)
-    except (pa.ArrowException, UnicodeError) as error:
-        for label, value in column.dropna().items():
-            if not isinstance(value, str) or value != value.encode(errors="replace").decode():
-                raise InputError(
-                    f"Column {quote(column.name)}, row {label}: {quote(value)} is not valid text. "
-                    "Correct the cell, or load the table with read_edits."
-                ) from None
-        raise InputError(f"Column {quote(column.name)} does not hold text: {error}") from None
 
 
 def _check_lengths(

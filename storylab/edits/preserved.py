@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from storylab.edits.kept import suggestions
-from storylab.edits.pairs import arrow_strings
 from storylab.edits.preserved_rows import ALL, DIFFERENCE, IN_CONTEXT, KEPT, NAMES, OTHER, PROPER
 from storylab.edits.tagging import tagger_name
 from storylab.edits.user import stopword_name
@@ -22,6 +21,7 @@ from storylab.stats.columns import (
     unit_codes,
 )
 from storylab.stats.means import Mean, compare_means
+from storylab.text.arrays import text_array
 
 _NOT_NAMES = ("CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME")
 _FEW_TOKENS = 5
@@ -139,7 +139,7 @@ def _contexts(edits: pd.DataFrame, context: str | None) -> Iterable[str]:
     if context is None:
         return [""] * len(edits)
     require_columns(edits, [context])
-    return (cell.as_py() or "" for cell in arrow_strings(edits[context]))
+    return (cell.as_py() or "" for cell in text_array(edits[context]))
 
 
 def _grouped(

@@ -12,7 +12,7 @@ from storylab.errors import InputError, check_whole
 from storylab.novelty.automaton import longest_matches
 from storylab.stats.columns import as_list, signed
 from storylab.stats.ratios import share
-from storylab.text.counts import text_array
+from storylab.text.arrays import text_array
 from storylab.text.tokens import encode
 from storylab.text.utf8 import Texts
 

@@ -11,7 +11,8 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from storylab.chunks import map_chunks
-from storylab.errors import InputError, quote
+from storylab.errors import InputError
+from storylab.text.arrays import text_array
 from storylab.text.tokens import encode, spell
 from storylab.text.utf8 import Texts
 
@@ -63,25 +64,6 @@ def count_words(texts: Iterable[str] | WordCounts) -> WordCounts:
         pd.Index(numbered.dictionary, dtype="str"),
         *(np.bincount(codes, tally, n_words) for tally in np.concatenate(tallies, axis=1)),
     )
-
-
-def text_array(texts: object) -> pa.ChunkedArray:
-    if isinstance(texts, pa.ChunkedArray):
-        return texts.cast(pa.large_string())
-    if isinstance(texts, pd.DataFrame | np.ndarray) and texts.shape[1:] == (1,):
-        texts = np.asarray(texts)[:, 0]
-    if isinstance(texts, str | bytes | dict | pd.DataFrame) or not isinstance(texts, Iterable):
-        raise InputError(f"Expected a list or column of texts, not one {type(texts).__name__}.")
-    try:
-        listed = texts if isinstance(texts, pd.Series) else list(texts)
-        array = pa.array(listed, from_pandas=True)
-        kind = getattr(array.type, "value_type", 0) if pa.types.is_dictionary(array.type) else 0
-        if len(array) > array.null_count and "string" not in str(kind or array.type).split("<")[0]:
-            raise TypeError(f"these are of type {array.type}")
-        array = array.cast(pa.large_string())
-        return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
-    except (pa.ArrowException, TypeError, UnicodeError) as error:
-        raise InputError(f"Every text must be a string or missing: {quote(error, 90)}.") from None
 
 
 def _pieces(array: pa.LargeStringArray) -> list[Texts]:

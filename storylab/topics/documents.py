@@ -13,7 +13,8 @@ from scipy.sparse import issparse
 
 from storylab.errors import InputError
 from storylab.readers.corpus import Corpus
-from storylab.text.counts import WordCounts, count_words, text_array
+from storylab.text.arrays import text_array
+from storylab.text.counts import WordCounts, count_words
 from storylab.text.utf8 import Texts as TextBuffer
 from storylab.topics.embedding import ROWS_PER_CHUNK
 

@@ -14,6 +14,8 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 
 DATA = _ROOT / "data"
 NOTEBOOKS = _ROOT / "notebooks"
+# Where a notebook's output records its files and sources.
+METADATA_KEY = "storylab"
 
 
 def sha256(path: Path) -> str:

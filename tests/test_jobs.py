@@ -37,7 +37,25 @@ def test_novelty_of_each_story(tmp_path):
     actions, previous, categories = plots.HARBOUR
     options = ["--actions", actions, "--categories", categories, "--out", tmp_path / "n.csv"]
     run("novelty", plots.NEW_PLOTS, previous, *options)
-    expected = sl.evaluate_novelty(plots.NEW_PLOTS, sl.datasets.sample_plots()).summary
-    assert pd.read_csv(tmp_path / "n.csv")["structure"].tolist() == pytest.approx(
-        list(expected["structure"])
-    )
+    expected = sl.evaluate_novelty(plots.NEW_PLOTS, sl.datasets.sample_plots()).scores
+    found = pd.read_csv(tmp_path / "n.csv")
+    assert found["ci_low"].tolist() == pytest.approx(list(expected["ci_low"]), nan_ok=True)
+
+
+def test_results_never_share_a_file(write, tmp_path):
+    path, same = write("mine.csv", "generated,edited\nred fox,red fox\n"), tmp_path / "same.csv"
+    with pytest.raises(sl.InputError, match="another result"):
+        run("edits", path, "--rows", same, "--out", same)
+    assert not same.exists()
+
+
+def test_agreement_in_any_layout_says_what_it_left_out(write):
+    wide = write("wide.csv", "item;Zoé;Bo\na;1;1\nb;5;5\nc;3;3\nd;9;2\n".encode("cp1252"))
+    options = ["--encoding", "cp1252", "--scale", "1,5", "--off-scale", "drop"]
+    printed = run("agreement", wide, "--raters", "Zoé,Bo", *options)
+    assert "| value | 1.00 " in printed and "1 off-scale ratings were left out" in printed
+    rows = [f"{i},{r},{q},{i}" for i in (1, 2, 3) for r in "xy" for q in ("wit", "pace")]
+    long = write("long.csv", "\n".join(["item,rater,question,grade", *rows]))
+    assert "| pace | 1.00 " in run("agreement", long, "--criterion", "question", "--value", "grade")
+    with pytest.raises(sl.InputError, match="not a Turk batch"):
+        run("agreement", sample.BATCH, "--rater", "nope")

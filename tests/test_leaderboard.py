@@ -64,7 +64,11 @@ def test_few_tasks_give_no_rank_and_runs_count_as_their_median():
     board = sl.leaderboard(runs.assign(dimension=runs["dimension"].str.title()))
     assert board["model"].tolist() == ["m0", "m1"]
     assert board["score"].tolist() == pytest.approx([9, np.nan], nan_ok=True)
-    assert board.loc[1, ["n_tasks", "n_dropped", "note"]].tolist() == [7, 63, "fewer than 8 tasks"]
+    assert board.loc[1, ["n_tasks", "n_dropped", "note"]].tolist() == [
+        7,
+        63,
+        "fewer than 8 tasks, which min_tasks asks for",
+    ]
     assert sl.leaderboard(runs, min_tasks=7)["rank_high"].tolist() == [1, 2]
 
 
@@ -180,10 +184,7 @@ def test_a_score_table_as_a_spreadsheet_saves_it(write):
     )
     scores = sl.read_task_scores(write("scores.csv", rows))
     assert scores.iloc[0].tolist() == ["A", "007", "j", "training", 3.5]
-    assert sl.outcome_rates(scores).set_index("outcome")["share"].to_dict() == {
-        "ok": 0.5,
-        "no score": 0.5,
-    }
+    assert sl.outcome_rates(scores, "rater").query("outcome == 'ok'")["share"].tolist() == [1, 0]
     assert (
         sl.leaderboard(scores, min_tasks=1)["note"][0] == "no scores on 'inspiration', 'production'"
     )
@@ -221,3 +222,28 @@ def test_production_is_capped_however_a_rubric_spells_it(tmp_path):
     before, after = (sl.read_run(path).scores for path in (original, respelled))
     assert (after["score"] < after["uncapped"]).any() and "Production" in set(after["dimension"])
     assert after["score"].tolist() == before["score"].tolist()
+
+
+def test_a_failed_work_counts_once_like_a_scored_one():
+    scores = table([3], 10, (0, 0, 0))
+    failed = scores["task"].isin(["t0", "t1"])
+    scores = pd.concat([scores[~failed], scores[failed].drop_duplicates("task").assign(score=None)])
+    found = sl.outcome_rates(scores).set_index("outcome")
+    assert found.loc["no score", ["share", "n"]].tolist() == [0.2, 10]
+
+
+def test_a_wider_spread_of_scores_is_no_self_preference():
+    qualities = {"gpt-4": 0.8, "claude-3": 0, "llama-3": -0.4, "gemini-1": -0.4}
+    spreads, alarms = {"gpt-4": 1.5, "claude-3": 1, "gemini-1": 1}, 0
+    for random in map(np.random.default_rng, range(20)):
+        rows = [
+            (model, task, rater, "wit", 3 + spread * quality + random.normal(0, 0.15))
+            for task in range(20)
+            for model, quality in zip(
+                qualities, random.normal([*qualities.values()], 0.3), strict=True
+            )
+            for rater, spread in spreads.items()
+        ]
+        scores = pd.DataFrame(rows, columns=["model", "task", "rater", "dimension", "score"])
+        alarms += (sl.self_preference(scores)["p_adjusted"] < 0.05).any()
+    assert alarms <= 2

@@ -95,3 +95,13 @@ def test_labelled_points_keep_their_labels_in_table_and_legend():
     assert found[["point", "count"]].to_numpy().tolist() == [["poor", 1], ["fair", 0], ["good", 2]]
     [legend] = sl.report.likert_bars(found).legends
     assert [text.get_text() for text in legend.get_texts()] == ["poor", "fair", "good"]
+
+
+def test_a_share_of_all_or_none_clusters_is_covered():
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(100):
+        frame = pd.DataFrame({"task": range(10), "lost": (random.random(10) < 0.1) * 1.0})
+        rows = frame.loc[frame.index.repeat(9)]
+        share = sl.rating_distribution(rows, "lost", cluster="task", scale=(0, 1)).iloc[1]
+        covered += share["ci_low"] <= 0.1 <= share["ci_high"]
+    assert covered >= 93

@@ -356,3 +356,10 @@ def test_one_failure_stops_the_notebooks_beside_it(probe):
     with pytest.raises(sl.NotebookError, match="ZeroDivisionError"):
         sl.run_report([probe, "other.ipynb"], out="report", parameters={"mode": "hang"}, jobs=2)
     assert not psutil.pid_exists(int(Path("hanging").read_text()))
+
+
+def test_an_error_among_several_notebooks_names_its_own(tmp_path, caplog):
+    notebooks, parameters = ["storium_table5", "study_planning"], {"model": "nope"}
+    with pytest.raises(sl.InputError, match=r"^(storium_table5|study_planning): .*'nope'"):
+        sl.run_report(notebooks, out=tmp_path, parameters=parameters, jobs=2)
+    assert "Kernel died" not in caplog.text

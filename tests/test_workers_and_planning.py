@@ -243,5 +243,14 @@ def test_the_notebooks_read_a_row_for_each_rater(write, tmp_path):
     assert found.set_index("coefficient")["estimate"]["alpha_ordinal"] == pytest.approx(
         krippendorff.alpha(grid, level_of_measurement="ordinal")
     )
-    with pytest.raises(sl.InputError, match="Give it as ratings"):
+    with pytest.raises(sl.InputError, match="give such a table as ratings"):
         sl.datasets.crowd_study(items=items)
+
+
+def test_reliability_of_a_crossed_pilot_is_for_raters_from_a_pool():
+    random = np.random.default_rng(0)
+    grid = random.normal(size=(60, 1)) + random.normal([0, 2, 4], 0.5, (60, 3))
+    ratings = sl.read_ratings(pd.DataFrame(grid, columns=["r1", "r2", "r3"]).assign(item=range(60)))
+    columns = ["estimate", "ci_low", "ci_high"]
+    expected = sl.agreement(ratings, ["icc2", "icc2k"])[columns].clip(0)
+    np.testing.assert_allclose(sl.rater_reliability(ratings, [1, 3])[columns], expected)

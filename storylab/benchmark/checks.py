@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from storylab.benchmark.families import family_of, stated_family
-from storylab.benchmark.scores import chosen_dimensions, work_scores
+from storylab.benchmark.scores import WORK_IDENTITY, chosen_dimensions, work_scores
 from storylab.ratings.agreement import agreement
 from storylab.ratings.likert import rating_distribution
 from storylab.stats import intervals
@@ -21,26 +21,31 @@ from storylab.stats.resample import jackknife
 
 PEOPLE = "people"
 _OUTCOMES = ["ok", "truncated", "runaway-thinking", "refused", "empty", "unreadable", "off-scale"]
+_PAIR_BLOCKS = ["task", "dimension", "reference"]
 _TEST = ["estimate", "ci_low", "ci_high", "p", "n", "note"]
 
 
 def outcome_rates(frame: pd.DataFrame, by: str = "model") -> pd.DataFrame:
     """The share of each outcome, from a run's ``works`` or ``ratings`` or from any score table.
 
-    Without a column ``outcome``, a row is "ok" or has "no score". With ``by="rater"``, people are
-    left out and the column is called ``judge``.
+    Without a column ``outcome``, a work is "ok" if anyone scored it, and otherwise has "no score".
+    With ``by="rater"`` each row counts, people are left out and the column is called ``judge``.
 
     Returns:
-        ``by``, outcome, share, ci_low, ci_high, count, n. Intervals allow for clustering by task.
+        ``by``, outcome, share, ci_low, ci_high, count, n, note. Intervals are clustered by task.
     """
     require_columns(frame, [by, "task", "outcome" if "outcome" in frame else "score"])
     if "outcome" not in frame:
         frame = frame.assign(outcome=np.where(np.isnan(numbers(frame, "score")), "no score", "ok"))
+        if by != "rater":
+            # A work that was scored has a row for each rater and dimension; one that failed, one.
+            work = [name for name in dict.fromkeys([by, *WORK_IDENTITY]) if name in frame]
+            frame = frame.sort_values([by, "outcome"]).drop_duplicates(work, keep="last")
     frame = frame[frame["outcome"] != "unfinished"]
     if by == "rater":
         frame = frame[~frame["human"].astype(bool)] if "human" in frame else frame
         frame, by = frame.assign(judge=frame["rater"]), "judge"
-    columns = [by, "outcome", "share", "ci_low", "ci_high", "count", "n"]
+    columns = [by, "outcome", "share", "ci_low", "ci_high", "count", "n", "note"]
     if frame.empty:
         return pd.DataFrame(columns=columns)
     present = sorted(frame["outcome"].dropna().unique())
@@ -48,6 +53,9 @@ def outcome_rates(frame: pd.DataFrame, by: str = "model") -> pd.DataFrame:
     marked = frame[[by, "task"]].assign(**{n: (frame["outcome"] == n) * 1.0 for n in outcomes})
     rates = rating_distribution(marked, outcomes, by, cluster="task", scale=(0, 1))
     rates = rates[rates["value"] == 1].rename(columns={"criterion": "outcome"})
+    is_partial = rates[by].map(frame.groupby(by)["task"].nunique()) < frame["task"].nunique()
+    absent = np.where(is_partial & (by != "judge"), "a task with no row counts as no attempt", "")
+    rates["note"] = list(map(intervals.join_notes, rates["note"], absent))
     return rates[columns].reset_index(drop=True)
 
 
@@ -82,6 +90,10 @@ def self_preference(scores: pd.DataFrame, dimensions: Columns | None = None) -> 
     """How many points more a model rater gives its own family than other raters would lead one
     to expect: its lead over them on its family's works, less its lead on the rest.
 
+    A rater that spreads its scores more widely also leads on any strong work. So the lead is taken
+    as it is and with the spreads matched: the estimate is the one nearer zero, the interval covers
+    both, and p is the larger.
+
     Families come from the columns ``family`` and ``rater_family``, or else from the names.
 
     Returns:
@@ -99,7 +111,9 @@ def self_preference(scores: pd.DataFrame, dimensions: Columns | None = None) -> 
         # A rater of the judge's family would share its taste.
         others = frame[frame["human"] | (frame["rater_family"] != own["rater_family"].iloc[0])]
         pairs = _gaps(own, others[~others["own"]])
-        found = _slope(pairs, pairs["own"].astype(float), ["task", "dimension", "reference"])
+        found = _slope(pairs, pairs["own"].astype(float), _PAIR_BLOCKS)
+        if "estimate" in found:
+            found |= _weaker(found, _lead_at_equal_spread(pairs))
         found["n"] = pairs.loc[pairs["own"], "work"].nunique()
         if not own["own"].any():
             found["note"] = "undefined for a rater that scored no work of its own family"
@@ -165,6 +179,38 @@ def _slope(frame: pd.DataFrame, x: pd.Series, blocks: list[str]) -> dict[str, An
     found = Mean.jackknifed(estimate, replicates, len(replicates) - 1).inference()
     note = intervals.join_notes(found.note, intervals.few_units_note(len(spread), "task"))
     return dict(zip(_TEST, (estimate, found.low, found.high, found.p, n, note), strict=True))
+
+
+def _lead_at_equal_spread(pairs: pd.DataFrame) -> Mean:
+    """With each reference's scores stretched to the judge's spread among works of one kind."""
+    blocks = [pairs[name] for name in _PAIR_BLOCKS]
+    x = pairs["own"] - pairs["own"].groupby(blocks).transform("mean")
+    scores = pairs[["score", "theirs"]].assign(score=pairs["score"] + pairs["theirs"])
+    within = scores - scores.groupby([*blocks, pairs["own"]]).transform("mean")
+    terms = np.column_stack([x**2, scores.mul(x, axis=0), within**2])
+    tasks, references = (unit_codes(pairs, name) for name in ("task", "reference"))
+    sums = np.zeros((tasks.max() + 1, references.max() + 1, terms.shape[1]))
+    np.add.at(sums, (tasks, references), terms)
+    sums = sums[sums[..., 0].sum(axis=1) > 1e-12]
+
+    def lead(kept: np.ndarray) -> float:
+        weight, own, theirs, own_spread, their_spread = sums[kept].sum(axis=0).T
+        both_vary = np.minimum(own_spread, their_spread) > 1e-12
+        stretch = np.sqrt(np.where(both_vary, share(own_spread, their_spread), 1))
+        return (own - stretch * theirs).sum() / weight.sum()
+
+    replicates = jackknife(lead, len(sums), 1)[:, 0]
+    return Mean.jackknifed(lead(np.ones(len(sums), bool)), replicates, len(replicates) - 1)
+
+
+def _weaker(plain: dict[str, Any], matched: Mean) -> dict[str, float]:
+    found = matched.inference()
+    return {
+        "estimate": min(plain["estimate"], matched.estimate, key=abs),
+        "ci_low": np.minimum(plain["ci_low"], found.low),
+        "ci_high": np.maximum(plain["ci_high"], found.high),
+        "p": 1.0 if plain["estimate"] * matched.estimate < 0 else np.maximum(plain["p"], found.p),
+    }
 
 
 def _tests(rows: list[dict[str, Any]], labels: list[str], **settings: object) -> pd.DataFrame:

@@ -58,7 +58,8 @@ def leaderboard(
     board["n_dropped"] += (
         frame["model"].value_counts().reindex(board.index, fill_value=0) - board["n"]
     )
-    board["note"] = f"no scores on {listing(absent)}" if absent else f"fewer than {min_tasks} tasks"
+    too_few = f"fewer than {min_tasks} tasks, which min_tasks asks for"
+    board["note"] = f"no scores on {listing(absent)}" if absent else too_few
     ranked = board[board["n_tasks"] >= min_tasks]
     if len(ranked):
         bounds = tuple(len(names) * end for end in scale or (-np.inf, np.inf))

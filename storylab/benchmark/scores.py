@@ -8,7 +8,7 @@ from storylab.stats.scale import label_key
 
 DESIGN = ("inspiration", "training", "production")
 _LABELS = ["model", "task", "rater", "dimension"]
-_TELL_WORKS_APART = ("variant", "sample", "work")
+WORK_IDENTITY = ("model", "task", "variant", "sample", "work")
 
 
 def work_scores(scores: pd.DataFrame, value: str = "score") -> tuple[pd.DataFrame, pd.Series]:
@@ -24,7 +24,7 @@ def work_scores(scores: pd.DataFrame, value: str = "score") -> tuple[pd.DataFram
     frame["dimension"] = frame["dimension"].map(spellings)
     frame["human"] = frame["human"].fillna(False).astype(bool) if "human" in frame else False
     frame["variant"] = frame["variant"].fillna("") if "variant" in frame else ""
-    identity = ["model", "task", *(name for name in _TELL_WORKS_APART if name in frame)]
+    identity = [name for name in WORK_IDENTITY if name in frame]
     frame["work"] = frame.groupby(identity, dropna=False).ngroup()
     is_whole = frame[[*_LABELS, "score"]].notna().all(axis=1)
     n_dropped = (~is_whole).groupby(frame["model"]).sum()

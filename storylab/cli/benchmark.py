@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import storylab
+from storylab.cli.jobs import Out
 
 if TYPE_CHECKING:
     from storylab.benchmark.plan import Plan
@@ -84,11 +85,9 @@ def forget(
 def leaderboard(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="A run, or a table of scores.")],
     min_tasks: Annotated[int, typer.Option(metavar="N", help="Tasks needed for a rank.")] = 8,
+    out: Out = None,
 ) -> None:
     """Print the leaderboard and failure rates. For all tables: storylab report idn_benchmark."""
-    study = storylab.datasets.benchmark_study(run=path)
-    board = storylab.leaderboard(study.scores, min_tasks=min_tasks, scale=study.scale)
-    print(storylab.report.leaderboard_table(board))
-    # A failed work has no score, so the board alone flatters a model that often fails.
-    print("Outcomes, in percent:\n")
-    print(storylab.report.rates_table(storylab.outcome_rates(study.works)))
+    from storylab.report.jobs import leaderboard_job
+
+    leaderboard_job(path, min_tasks, out)

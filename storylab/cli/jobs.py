@@ -15,14 +15,18 @@ Out = Annotated[
 ]
 
 
+Sheet = Annotated[str, typer.Option(metavar="NAME", help="A workbook's sheet, if several fit.")]
+Encoding = Annotated[str, typer.Option(metavar="NAME", help="Of a text file, such as cp1252.")]
+
+
 def _column(what: str) -> Any:
     return typer.Option(
         metavar="COLUMN", help=f"Your name for the column of {what}.", show_default=False
     )
 
 
-def _list(what: str) -> Any:
-    return typer.Option(metavar="A,B", help=what)
+def _list(what: str, *names: str) -> Any:
+    return typer.Option(*names, metavar="A,B", help=what)
 
 
 @commands.command()
@@ -36,13 +40,16 @@ def edits(
     rows: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save every row's scores as .csv.")
     ] = None,
+    sheet: Sheet = "",
+    encoding: Encoding = "utf-8-sig",
     out: Out = None,
 ) -> None:
     """Score a table of edits with USER and ROUGE, by model."""
     from storylab.report import jobs
 
     columns = {"generated": generated, "edited": edited, "model": model, "cluster": cluster}
-    jobs.deliver(jobs.edits_job(file, as_names("metrics", metrics), rows, **columns), out, [file])
+    columns |= {"sheet": sheet, "encoding": encoding}
+    jobs.edits_job(file, as_names("metrics", metrics), rows, out, **columns)
 
 
 @commands.command()
@@ -51,7 +58,12 @@ def agreement(
     item: Annotated[str, _column("rated items")] = "",
     rater: Annotated[str, _column("raters")] = "",
     condition: Annotated[str, _column("conditions")] = "",
-    criteria: Annotated[str, _list("The columns of ratings, or a batch's questions.")] = "",
+    criterion: Annotated[str, _column("criteria, if a row is one rating")] = "",
+    criteria: Annotated[
+        str, _list("The columns of ratings, or a batch's questions.", "--criteria", "--value")
+    ] = "",
+    raters: Annotated[str, _list("Instead, columns that each hold one rater's ratings.")] = "",
+    items: Annotated[str, _list("Instead, columns that each hold one item's ratings.")] = "",
     scale: Annotated[
         str, _list("The lowest and highest rating, or the labels in rising order.")
     ] = "",
@@ -59,6 +71,11 @@ def agreement(
     duplicates: Annotated[
         str, typer.Option(metavar="error|first|last", help="For an item rated twice.")
     ] = "error",
+    off_scale: Annotated[
+        str, typer.Option(metavar="error|drop", help="For a value off the scale.")
+    ] = "error",
+    sheet: Sheet = "",
+    encoding: Encoding = "utf-8-sig",
     n_boot: Annotated[int, typer.Option(metavar="N", help="Bootstrap resamples.")] = 1000,
     seed: Annotated[int, typer.Option(metavar="N")] = 0,
     out: Out = None,
@@ -67,10 +84,10 @@ def agreement(
     from storylab.report import jobs
 
     options = {"item": item, "rater": rater, "condition": condition, "criteria": criteria}
-    options |= {"scale": scale, "duplicates": duplicates}
+    options |= {"criterion": criterion, "raters": raters, "items": items, "scale": scale}
+    options |= {"duplicates": duplicates, "off_scale": off_scale, "sheet": sheet}
     names = as_names("coefficients", coefficients)
-    table = jobs.agreement_job(file, names, n_boot, seed, **options)
-    jobs.deliver(table, out, [file])
+    jobs.agreement_job(file, names, n_boot, seed, out, encoding=encoding, **options)
 
 
 @commands.command()
@@ -93,5 +110,4 @@ def novelty(
     """Score new plots against previous ones with MEXICA's Evaluator."""
     from storylab.report import jobs
 
-    files = [new, previous, actions, categories]
-    jobs.deliver(jobs.novelty_job(new, previous, actions, categories), out, files)
+    jobs.novelty_job(new, previous, actions, categories, out)

@@ -17,7 +17,7 @@ from storylab.readers.header import match_names
 from storylab.readers.long import one_spelling_each
 from storylab.readers.mturk import read_mturk
 from storylab.readers.ratings import read_ratings
-from storylab.stats.columns import has_ordered_labels
+from storylab.stats.columns import NO_GROUP, has_ordered_labels
 from storylab.stats.pseudonyms import pseudonymize
 
 _MOST_LABELS = 10
@@ -67,6 +67,8 @@ def crowd_study(
     item: Names = (),
     items: Names = (),
     rater: str = "",
+    raters: Names = (),
+    criterion: str = "",
     criteria: Names = (),
     condition: str = "",
     model: str = "",
@@ -74,6 +76,8 @@ def crowd_study(
     scale: Sequence[Any] | str = (),
     duplicates: str = "error",
     off_scale: str = "error",
+    sheet: str = "",
+    encoding: str = "utf-8-sig",
 ) -> CrowdStudy:
     """Load the user's Turk ``batch`` or table of ``ratings``; without one, the sample or HANNA."""
     check_choice("data", data, DATA_CHOICES)
@@ -87,19 +91,25 @@ def crowd_study(
         "scale": _declared(as_names("scale", scale)),
         "duplicates": duplicates,
         "off_scale": off_scale,
+        "sheet": sheet or None,
+        "encoding": encoding,
     }
     if batch and ratings:
         raise InputError("Give batch or ratings, not both.")
-    if items and not ratings:
-        raise InputError("items names the columns of a table of your own. Give it as ratings.")
+    if (items or rater or raters or criterion) and not ratings:
+        raise InputError(
+            "items, rater, raters and criterion describe a table of ratings, not a Turk batch. "
+            "Leave them out, or give such a table as ratings."
+        )
     if batch:
         frame = read_mturk(batch, item or "HITId", criteria=criteria, **options)
         source = Source.own([batch])
     elif ratings:
-        items = as_names("items", items)
-        frame = read_ratings(ratings, item, rater or None, criteria, items=items, **options)
+        options |= {"items": as_names("items", items), "raters": as_names("raters", raters)}
+        options["criterion"] = criterion or None
+        frame = read_ratings(ratings, item, rater or None, criteria, **options)
         source = Source.own([ratings])
-    elif item or rater or condition or scale:
+    elif item or condition or scale or sheet:
         raise InputError(
             "Those parameters describe a file of your own. Give it as batch or ratings."
         )
@@ -127,7 +137,7 @@ def crowd_study(
             frame[match_names([model], list(frame), "The parameter model")[0]]
         )
     for name in ("condition", "model"):
-        frame[name] = frame[name].astype("str").fillna("(missing)") if name in frame else "all"
+        frame[name] = frame[name].astype("str").fillna(NO_GROUP) if name in frame else "all"
     words = match_names(words, list(frame), "The parameter words")
     return CrowdStudy(
         pseudonymize(frame) if "rater" in frame else frame, ordered, words, source, notes

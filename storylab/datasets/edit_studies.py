@@ -16,6 +16,7 @@ from storylab.readers.criteria import STORIUM_CRITERIA, USUAL_CRITERIA, criterio
 from storylab.readers.edits import read_edits
 from storylab.readers.header import Need, find_column, resolve
 from storylab.readers.long import one_spelling_each
+from storylab.stats.columns import NO_GROUP
 
 _CLUSTERS = ("writer", "writer_id", "author", "author_id", "story", "story_id")
 _NAMED_EDITS = sample.SAMPLE / "synthetic_named_edits.csv"
@@ -72,6 +73,7 @@ def edit_study(
     variant: str = "exact",
     context: str = "",
     rated: bool = True,
+    encoding: str = "utf-8-sig",
 ) -> EditStudy:
     """Load the user's ``edits`` file or, without one, the sample or LAMP.
 
@@ -93,6 +95,7 @@ def edit_study(
             scale=ends,
             sheet=sheet or None,
             ratings_sheet=ratings_sheet or None,
+            encoding=encoding,
         )
         source = Source.own(filter(None, [edits, ratings]))
         likely = dict.fromkeys([*USUAL_CRITERIA, *frame.attrs.get("joined_ratings", [])])
@@ -128,7 +131,7 @@ def edit_study(
         )
     if model:
         frame["model"] = one_spelling_each(frame[column(model, "model")])
-    frame["model"] = frame["model"].astype("str").fillna("(missing)") if "model" in frame else "all"
+    frame["model"] = frame["model"].astype("str").fillna(NO_GROUP) if "model" in frame else "all"
     notes = []
     if unmatched := frame.attrs.get("unmatched_ratings"):
         notes.append(f"{unmatched} rows of ratings match no edit and are left out")

@@ -179,10 +179,7 @@ def _share_interval(share: Mean, n: int) -> intervals.Inference:
 
     if not share.df > 0:
         return share.inference()
-    spread = share.estimate * (1 - share.estimate)
-    # With no variation to go by, assume that a cluster's tokens are kept or lost together.
-    size = min(n, spread / share.variance) if share.variance > 1e-20 else share.df + 1
-    size = float(intervals.effective_size(size, share.df))
+    size = share.share_size(n)
     ends = proportion_confint(share.estimate * size, size, 1 - intervals.CONFIDENCE, "beta")
     return intervals.Inference(*ends)
 

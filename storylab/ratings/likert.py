@@ -89,8 +89,8 @@ def rating_distribution(
 
     Returns:
         ``by``, criterion, value, point (as text: its label, or its bin's ends), count, share,
-        ci_low, ci_high, n, n_dropped. The interval is Wilson's, on a sample size reduced by the
-        clusters' design effect.
+        ci_low, ci_high, n, n_dropped, note. The interval is Wilson's, on the sample size that the
+        clusters are worth.
     """
     cluster = _default_cluster(frame, criteria, cluster)
     cells = list(_cells(frame, criteria, by, cluster, scale))
@@ -127,11 +127,13 @@ def rating_distribution(
                     "ci_high": high,
                     "n": len(values),
                     "n_dropped": n_dropped,
+                    "note": intervals.few_units_note(len(share.clusters), cluster)
+                    or (share.inference().note if np.isnan(low) else ""),
                 }
             )
     columns = ["criterion", "value", "point", "count", "share", "ci_low", "ci_high", "n"]
     return signed(
-        tidy(rows, by, [*columns, "n_dropped"]),
+        tidy(rows, by, [*columns, "n_dropped", "note"]),
         interval="95% Wilson",
         cluster=cluster,
         bins=N_BINS if any(each.binned for each in bins.values()) else None,
@@ -157,6 +159,8 @@ def compare_models(
     cluster = _default_cluster(frame, criteria, cluster)
     intervals.check_adjustment(adjust)
     names = as_list(by)
+    if not names:
+        raise InputError("by must name the column of models.")
     means: dict[str, list[tuple[Any, Mean, int, int]]] = defaultdict(list)
     for labels, criterion, values, units, n_dropped in _cells(frame, criteria, by, cluster, None):
         means[criterion].append(

@@ -35,7 +35,9 @@ def rater_reliability(
     scale: Declared = None,
     by: Columns | None = None,
 ) -> pd.DataFrame:
-    """The reliability of the mean of k raters, by Spearman-Brown from the one-way ICC.
+    """The reliability of the mean of k raters, by Spearman-Brown, for raters drawn from a pool.
+
+    It starts from icc2 if every rater rated every item, and otherwise from icc1.
 
     Returns:
         criterion, ``by``, raters, estimate, ci_low, ci_high, n_items, note.
@@ -43,13 +45,19 @@ def rater_reliability(
     counts = _counts(raters)
     rows = []
     for panel in ordered_panels(ratings, scale, by, "error"):
-        single, n_items, note = _reliability(set_up("icc1", panel, Patterns(panel)), panel)
+        name = "icc2" if Crossed.of(panel) else "icc1"
+        single, n_items, note = _reliability(set_up(name, panel, Patterns(panel)), panel)
+        if name == "icc1" and panel.raters is not None:
+            few = intervals.few_units_note(len(np.unique(panel.raters)), "rater")
+            note = intervals.join_notes(note, few and f"{few}, so the interval may be too narrow")
         for k in counts:
             stepped = dict(zip(single.index, k * single / (1 + (k - 1) * single), strict=True))
             rows.append({**panel.labels, "raters": k, **stepped, "n_items": n_items, "note": note})
     columns = ["raters", "estimate", "ci_low", "ci_high", "n_items", "note"]
     return signed(
-        tidy(rows, leading_columns(ratings, by), columns), icc="one-way", interval="95% F"
+        tidy(rows, leading_columns(ratings, by), columns),
+        icc="2 if crossed, else 1",
+        interval="95% F",
     )
 
 

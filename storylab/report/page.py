@@ -15,11 +15,10 @@ from storylab.datasets.source import Source
 from storylab.errors import InputError, quote
 from storylab.report.layouts import plain_table, settings_of
 from storylab.report.table import Table, framed, sentence
+from storylab.resources import METADATA_KEY
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-METADATA_KEY = "storylab"
 
 
 @dataclass(frozen=True)

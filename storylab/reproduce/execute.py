@@ -1,9 +1,10 @@
 """Run notebooks through papermill, several at once."""
 
 import copy
+import logging
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed, wait
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,11 @@ def execute_all(runs: Sequence[Run], jobs: int) -> list[nbformat.NotebookNode | 
             return _execute(*run, ThisPython)
         except MissingError as error:
             return error
+        except InputError as error:
+            if len(runs) == 1:
+                raise
+            hint = "To run only some notebooks, name them."
+            raise InputError(f"{run[0].name}: {error} {hint}") from None
 
     # A long notebook that started last would run on alone.
     order = sorted(range(len(runs)), key=lambda index: -len(runs[index][0].content.cells))
@@ -51,16 +57,22 @@ def execute_all(runs: Sequence[Run], jobs: int) -> list[nbformat.NotebookNode | 
                 future.result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-            while unfinished := [future for future in futures.values() if not future.done()]:
-                _kill(managers)
-                wait(unfinished, 0.2)
+            _stop(list(futures.values()), managers)
     return [futures[index].result() for index in range(len(runs))]
 
 
-def _kill(managers: list[AsyncKernelManager]) -> None:
-    for manager in managers:
-        if process := getattr(manager.provisioner, "process", None):
-            process.kill()
+def _stop(futures: list[Future[Any]], managers: list[AsyncKernelManager]) -> None:
+    # papermill would log each of these deaths as an error, burying the real one.
+    level = logging.root.manager.disable
+    logging.disable(logging.CRITICAL)
+    try:
+        while unfinished := [future for future in futures if not future.done()]:
+            for manager in managers:
+                if process := getattr(manager.provisioner, "process", None):
+                    process.kill()
+            wait(unfinished, 0.2)
+    finally:
+        logging.disable(level)
 
 
 def _execute(

@@ -11,7 +11,7 @@ import nbformat
 from storylab import __version__
 from storylab.errors import InputError
 from storylab.reproduce.notebook import Notebook, title_of
-from storylab.resources import sha256
+from storylab.resources import METADATA_KEY, sha256
 
 MANIFEST = "manifest.json"
 FORMAT = 1
@@ -61,7 +61,7 @@ def describe_unrun(notebook: Notebook) -> Entry:
 
 def record_of(output: nbformat.NotebookNode) -> dict[str, Any]:
     """What a ``Page`` noted in a cell's output."""
-    return output.get("metadata", {}).get("storylab", {})
+    return output.get("metadata", {}).get(METADATA_KEY, {})
 
 
 def read_manifest(folder: Path) -> dict[str, Entry]:

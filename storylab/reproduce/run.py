@@ -58,7 +58,7 @@ def run_report(
     """
     parameters = dict(parameters or {})
     for name in {"data", "out"} & set(parameters):
-        raise InputError(f"Set {name} with --{name}, not as a parameter.")
+        raise InputError(f"Set {name} with --{name} or {name}=, not as a parameter.")
     check_choice("data", data, DATA_CHOICES)
     if jobs is not None:
         check_whole("jobs", jobs, 1, 2**63)

@@ -9,7 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storylab.stats.intervals import Inference, effective_units, t_inference, wilson_interval
+from storylab.stats.intervals import (
+    Inference,
+    effective_size,
+    effective_units,
+    t_inference,
+    wilson_interval,
+)
 
 
 class Mean(NamedTuple):
@@ -43,10 +49,17 @@ class Mean(NamedTuple):
         found = t_inference(self.estimate, np.sqrt(self.variance), self.df)
         return found._replace(low=np.clip(found.low, *bounds), high=np.clip(found.high, *bounds))
 
+    def share_size(self, n: int) -> float:
+        """For a mean of ``n`` zeros and ones: how many independent ones the clusters are worth."""
+        if not self.df > 0:
+            return np.nan
+        spread = self.estimate * (1 - self.estimate)
+        # With no variation to go by, assume that a cluster's values all fall alike.
+        size = min(n, spread / self.variance) if self.variance > 1e-20 else self.df + 1
+        return float(effective_size(size, self.df))
+
     def share_interval(self, n: int) -> tuple[np.ndarray, np.ndarray]:
-        """For a mean of ``n`` zeros and ones: Wilson's, with ``n`` cut by the design effect."""
-        size = self.estimate * (1 - self.estimate) / self.variance if self.variance > 0 else n
-        return wilson_interval(self.estimate, min(n, size))
+        return wilson_interval(self.estimate, self.share_size(n))
 
 
 def compare_means(a: Mean, b: Mean) -> Inference:

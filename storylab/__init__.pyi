@@ -35,12 +35,12 @@ from .errors import InputError as InputError
 from .errors import MissingError as MissingError
 from .errors import NotebookError as NotebookError
 from .generation.interface import load_model as load_model
-from .generation.network import load_tokenizer as load_tokenizer
 from .generation.packing import Packing as Packing
 from .generation.packing_tables import compare_packing as compare_packing
 from .generation.packing_tables import pack_entries as pack_entries
 from .generation.perplexity import compare_generators as compare_generators
 from .generation.perplexity import perplexity as perplexity
+from .generation.pretrained import load_tokenizer as load_tokenizer
 from .generation.training import fine_tune as fine_tune
 from .novelty.evaluate import evaluate_novelty as evaluate_novelty
 from .novelty.knowledge import story_atoms as story_atoms

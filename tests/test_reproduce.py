@@ -284,7 +284,14 @@ def test_files_that_are_not_storylabs_are_never_replaced(probe, name, content):
 def test_importing_storylab_loads_nothing_heavy():
     code = "import sys, storylab.cli; print({'pandas', 'numpy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
-    assert all(hasattr(sl, name) for name in sl.__all__)
+
+
+def test_every_public_name_loads_without_an_extra(tmp_path):
+    extras = "torch transformers spacy inspect_ai filelock bink playwright ipywidgets voila"
+    for name in extras.split():
+        (tmp_path / f"{name}.py").write_text("raise ImportError")
+    code = "from storylab import *; from storylab.report import *"
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
 
 
 def test_private_data_never_lands_in_the_open_report(probe):

@@ -1,17 +1,16 @@
 """GPT-2 with summed segment embeddings, and the inputs that it takes."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from storylab.errors import InputError, missing_extra, quote
+from storylab.errors import InputError, missing_extra
 from storylab.generation.packing import Packing, Piece, as_tokenizer
+from storylab.generation.pretrained import load_tokenizer, no_bars, pretrained
 from storylab.generation.segments import LABELS
 
 try:
     import torch
-    import transformers
     from safetensors.torch import load_file, save_file
 except ImportError:
     raise missing_extra("The GPT-2 generator", "generate") from None
@@ -36,7 +35,7 @@ class Network(torch.nn.Module):
         super().__init__()
         self.tokenizer = load_tokenizer(source)
         options = {"use_safetensors": True, "dtype": torch.float32}
-        self.model = _pretrained(transformers.AutoModelForCausalLM, source, **options)
+        self.model = pretrained("AutoModelForCausalLM", source, **options)
         self.tokenize = as_tokenizer(self.tokenizer)
         self.end: int = self.tokenizer.eos_token_id
         self.separator: int = self.tokenizer.encode("\n", add_special_tokens=False)[-1]
@@ -49,7 +48,7 @@ class Network(torch.nn.Module):
         self.to(self.device).eval()
 
     def save(self, folder: Path) -> None:
-        with _no_bars():
+        with no_bars():
             self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
         save_file({"labels": self.labels.data}, folder / _LABEL_FILE)
@@ -103,6 +102,13 @@ class Network(torch.nn.Module):
     def embed(self, ids: torch.Tensor) -> torch.Tensor:
         return self.model.get_input_embeddings()(ids)
 
+    @property
+    def has_bfloat16(self) -> bool:
+        """In hardware, where it is several times faster. Emulated, it is far slower."""
+        if self.device.type == "cuda":
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+        return self.device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
     def summed(self, kinds: Sequence[tuple[str, ...]]) -> torch.Tensor:
         """A label that a segment has twice counts twice; one that is unknown counts not at all."""
         counts = [[labels.count(label) for label in LABELS] for labels in kinds]
@@ -120,29 +126,3 @@ class Network(torch.nn.Module):
         return torch.nn.functional.cross_entropy(
             logits.float(), ids[:, 1:][scored], reduction="none"
         )
-
-
-def load_tokenizer(model: str | Path) -> Any:
-    """The tokenizer of a model on the Hugging Face hub or in a folder, for ``pack_entries``."""
-    return _pretrained(transformers.AutoTokenizer, model)
-
-
-@contextmanager
-def _no_bars() -> Iterator[None]:
-    """Hide the bars for reading and writing weights. The hub's bar for a download stays."""
-    earlier = transformers.logging.set_tqdm_hook(
-        lambda make, args, options: make(*args, **options | {"disable": True})
-    )
-    try:
-        yield
-    finally:
-        transformers.logging.set_tqdm_hook(earlier)
-
-
-def _pretrained(kind: Any, source: str | Path, **options: Any) -> Any:
-    try:
-        with _no_bars():
-            return kind.from_pretrained(source, trust_remote_code=False, **options)
-    except (OSError, ValueError) as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"The model {quote(source, 200)} cannot be loaded: {cause}") from None

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from storylab.generation.checkpoints import load_generator
-from storylab.generation.network import Network, torch
 from storylab.generation.packing import METHODS, Packing
 from storylab.generation.packing_tables import sampled_units
 from storylab.generation.stories import Move, choose_moves
@@ -44,8 +42,8 @@ def perplexity(
         One row: perplexity, ci_low, ci_high, n (entries), n_tokens, note.
     """
     moves = choose_moves(corpus, list(splits), most, seed)
-    network, packing = load_generator(generator, packing)
-    row = _row(*_mean_loss(network, packing, moves), moves)
+    mean, n_tokens, packing = _mean_loss(generator, packing, moves)
+    row = _row(mean, n_tokens, moves)
     return signed(pd.DataFrame([row]), **vars(packing), cluster=sampled_units(moves)[1], seed=seed)
 
 
@@ -78,10 +76,10 @@ def compare_generators(
         name = f"{packing.method}-{packing.history}"
         folder = fine_tune(corpus, Path(out, name), model, packing, seed=seed, **training)  # type: ignore[arg-type]
         sources[name] = folder, packing
-    losses = {name: _mean_loss(*load_generator(*source), moves) for name, source in sources.items()}
+    losses = {name: _mean_loss(*source, moves) for name, source in sources.items()}
     baseline, rows = list(losses.values())[1][0], []
-    for name, (mean, n_tokens) in losses.items():
-        packing, change = sources[name][1], compare_means(mean, baseline)
+    for name, (mean, n_tokens, packing) in losses.items():
+        change = compare_means(mean, baseline)
         ratios = np.exp([mean.estimate - baseline.estimate, change.low, change.high])
         row = {"model": name, "history": packing.history, "method": packing.method}
         row |= _row(mean, n_tokens, moves)
@@ -97,8 +95,13 @@ def compare_generators(
     )
 
 
-@torch.inference_mode()
-def _mean_loss(network: Network, packing: Packing, moves: list[Move]) -> tuple[Mean, int]:
+def _mean_loss(
+    source: str | Path, packing: Packing | None, moves: list[Move]
+) -> tuple[Mean, int, Packing]:
+    from storylab.generation.checkpoints import load_generator
+    from storylab.generation.network import torch
+
+    network, packing = load_generator(source, packing)
     room, examples = packing.entry_target, []
     for move in moves:
         context = packing.prompt(*move, move.entry, network.tokenize, room)
@@ -107,12 +110,13 @@ def _mean_loss(network: Network, packing: Packing, moves: list[Move]) -> tuple[M
     # Batches of like length need little padding.
     order = np.argsort([len(example.ids) for example in examples], kind="stable")
     batches = np.array_split(order, -(-len(order) // max(1, _BATCH_TOKENS // packing.budget)))
-    losses = [
-        network.losses([examples[n] for n in batch]).cpu().numpy()
-        for batch in tqdm(batches, "Scoring", leave=False, disable=None)
-    ]
+    with torch.inference_mode():
+        losses = [
+            network.losses([examples[n] for n in batch]).cpu().numpy()
+            for batch in tqdm(batches, "Scoring", leave=False, disable=None)
+        ]
     units = sampled_units(moves)[0][order].repeat([examples[n].n_entry for n in order])
-    return Mean.of(np.concatenate(losses, dtype=float), units), len(units)
+    return Mean.of(np.concatenate(losses, dtype=float), units), len(units), packing
 
 
 def _row(mean: Mean, n_tokens: int, moves: list[Move]) -> dict[str, object]:

@@ -10,8 +10,6 @@ import pandas as pd
 from tqdm import tqdm
 
 from storylab.errors import InputError, check_whole, quote
-from storylab.generation import checkpoints
-from storylab.generation.network import Network, torch
 from storylab.generation.packing import Packing
 from storylab.generation.stories import choose_moves
 from storylab.readers.corpus import Corpus
@@ -40,6 +38,10 @@ def fine_tune(
         model: a causal language model's name on the Hugging Face hub, or its folder.
         batch_tokens: a batch has this many budgets' worth of examples, and at least one.
     """
+    # Here, so that storylab's names can be listed without the extra.
+    from storylab.generation import checkpoints
+    from storylab.generation.network import Network, torch
+
     packing, folder = packing or Packing(), Path(out).expanduser()
     for name, value in (
         ("steps", steps),
@@ -89,7 +91,7 @@ def fine_tune(
             )
             optimizer.param_groups[0]["lr"] = learning_rate * min(rising, falling, 1)
             batch = [packing.example(*moves[n], network.tokenize) for n in islice(order, size)]
-            with torch.autocast(network.device.type, torch.bfloat16, _has_bfloat16(network.device)):
+            with torch.autocast(network.device.type, torch.bfloat16, network.has_bfloat16):
                 loss = network.losses([*map(network.encode, batch)], context=True).mean()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
@@ -99,13 +101,6 @@ def fine_tune(
             if step == steps or step % checkpoint_every == 0:
                 checkpoints.save(folder, step, network, optimizer if step < steps else None)
     return folder
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """In hardware, where it is several times faster. Emulated, it is far slower."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _shuffled(n: int, seed: int) -> Iterator[int]:

@@ -106,7 +106,7 @@ novelty new.csv previous.csv --actions {ACTIONS}
 benchmark leaderboard scores.csv
 playtest story.ink
 report storium_table5 -p edits edits.csv
-report tour -p edits edits.csv
+report tour
 report preserved_text -p edits edits.csv
 report metric_meta_evaluation -p scores metrics.csv -p criteria fluency
 report storium_table6 -p batch batch.csv

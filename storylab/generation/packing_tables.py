@@ -1,6 +1,7 @@
 """What packing does to a corpus's entries, as tables."""
 
 from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ import pandas as pd
 from tqdm import tqdm
 
 from storylab.chunks import QUIET_SECONDS
-from storylab.generation.packing import METHODS, Packing, Tokenize, as_tokenizer
+from storylab.generation.packing import METHODS, Packing, Piece, as_tokenizer
 from storylab.generation.stories import Move, choose_moves
 from storylab.readers.corpus import Corpus
 from storylab.stats import intervals
 from storylab.stats.columns import signed
 from storylab.stats.means import Mean
+
+_MEASURES = ("cut", "entry is cut", "segment is lost")
 
 
 def pack_entries(
@@ -34,8 +37,16 @@ def pack_entries(
         story, scene, entry, part, labels, full, kept, and tokens (those kept).
     """
     packing = packing or Packing()
-    packed = _packed(choose_moves(corpus, None, most, seed), packing, as_tokenizer(tokenizer))
-    return signed(packed.drop(columns="move"), **vars(packing))
+    moves, tokenize = choose_moves(corpus, None, most, seed), as_tokenizer(tokenizer)
+    rows = []
+    for move in tqdm(moves, "Packing", delay=QUIET_SECONDS, leave=False):
+        key = (move.story.story, move.entry.scene, move.entry.entry)
+        rows += [
+            (*key, piece.segment.part, piece.segment.labels, piece.full, piece.kept, piece.tokens)
+            for piece in packing.example(*move, tokenize)
+        ]
+    columns = ["story", "scene", "entry", "part", "labels", "full", "kept", "tokens"]
+    return signed(pd.DataFrame(rows, columns=columns), **vars(packing))
 
 
 def compare_packing(
@@ -56,21 +67,21 @@ def compare_packing(
     """
     moves, tokenize = choose_moves(corpus, None, most, seed), as_tokenizer(tokenizer)
     units, unit = sampled_units(moves)
+    packings = [Packing(budget, method, history) for history in histories for method in METHODS]
+    # Entry by entry, so that each text is tokenised once and no tokens are kept.
+    losses = np.array(
+        [
+            [_losses(packing.example(*move, tokenize)) for packing in packings]
+            for move in tqdm(moves, "Packing", delay=QUIET_SECONDS, leave=False)
+        ],
+        float,
+    )
     rows = []
-    for history in histories:
-        for method in METHODS:
-            packed = _packed(moves, Packing(budget, method, history), tokenize)
-            is_cut = packed["kept"] < packed["full"]
-            measures = {
-                "cut": is_cut,
-                "entry is cut": is_cut & (packed["part"] == "entry"),
-                "segment is lost": packed["kept"] <= 1,
-            }
-            for measure, marked in measures.items():
-                mean = Mean.of(marked.groupby(packed["move"]).any().to_numpy(float), units)
-                low, high = map(float, mean.share_interval(len(moves)))
-                note = intervals.few_units_note(len(mean.clusters), unit)
-                rows.append((history, method, measure, mean.estimate, low, high, len(moves), note))
+    for (index, packing), (column, measure) in product(enumerate(packings), enumerate(_MEASURES)):
+        mean = Mean.of(losses[:, index, column], units)
+        found = (mean.estimate, *map(float, mean.share_interval(len(moves))), len(moves))
+        note = intervals.few_units_note(len(mean.clusters), unit)
+        rows.append((packing.history, packing.method, measure, *found, note))
     columns = ["history", "method", "measure", "share", "ci_low", "ci_high", "n", "note"]
     name = getattr(tokenizer, "name_or_path", "words" if tokenizer is None else "own")
     return signed(
@@ -83,18 +94,11 @@ def sampled_units(moves: list[Move]) -> tuple[np.ndarray, str]:
     stories = pd.factorize(pd.Series([move.story.story for move in moves]))[0]
     if stories.max() + 1 >= intervals.FEW_UNITS:
         return stories, "story"
-    return pd.factorize(pd.Series([(move.story.story, move.entry.scene) for move in moves]))[
-        0
-    ], "scene"
+    scenes = pd.Series([(move.story.story, move.entry.scene) for move in moves])
+    return pd.factorize(scenes)[0], "scene"
 
 
-def _packed(moves: list[Move], packing: Packing, tokenize: Tokenize) -> pd.DataFrame:
-    rows = []
-    for number, move in enumerate(tqdm(moves, "Packing", delay=QUIET_SECONDS, leave=False)):
-        key = (number, move.story.story, move.entry.scene, move.entry.entry)
-        rows += [
-            (*key, piece.segment.part, piece.segment.labels, piece.full, piece.kept, piece.tokens)
-            for piece in packing.example(move.story, move.position, tokenize)
-        ]
-    columns = ["move", "story", "scene", "entry", "part", "labels", "full", "kept", "tokens"]
-    return pd.DataFrame(rows, columns=columns)
+def _losses(pieces: list[Piece]) -> tuple[bool, bool, bool]:
+    """The answers to ``_MEASURES``. The last piece is the entry."""
+    is_cut = [piece.kept < piece.full for piece in pieces]
+    return any(is_cut), is_cut[-1], any(piece.kept <= 1 for piece in pieces)

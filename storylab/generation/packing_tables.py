@@ -43,7 +43,7 @@ def pack_entries(
         key = (move.story.story, move.entry.scene, move.entry.entry)
         rows += [
             (*key, piece.segment.part, piece.segment.labels, piece.full, piece.kept, piece.tokens)
-            for piece in packing.example(*move, tokenize)
+            for piece in packing.example(move.story, move.position, tokenize)
         ]
     columns = ["story", "scene", "entry", "part", "labels", "full", "kept", "tokens"]
     return signed(pd.DataFrame(rows, columns=columns), **vars(packing))
@@ -69,13 +69,11 @@ def compare_packing(
     units, unit = sampled_units(moves)
     packings = [Packing(budget, method, history) for history in histories for method in METHODS]
     # Entry by entry, so that each text is tokenised once and no tokens are kept.
-    losses = np.array(
-        [
-            [_losses(packing.example(*move, tokenize)) for packing in packings]
-            for move in tqdm(moves, "Packing", delay=QUIET_SECONDS, leave=False)
-        ],
-        float,
-    )
+    losses = np.zeros((len(moves), len(packings), len(_MEASURES)))
+    for row, move in enumerate(tqdm(moves, "Packing", delay=QUIET_SECONDS, leave=False)):
+        losses[row] = [
+            _losses(each.example(move.story, move.position, tokenize)) for each in packings
+        ]
     rows = []
     for (index, packing), (column, measure) in product(enumerate(packings), enumerate(_MEASURES)):
         mean = Mean.of(losses[:, index, column], units)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import nbformat
@@ -223,7 +224,9 @@ def test_an_interrupted_run_leaves_the_previous_report(probe, stop):
     out = sl.run_report(probe, out="report").parent
     before = snapshot(out)
     command = [BIN / "storylab", "report", probe, "--out", out, "-p", "mode", "hang"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as run:
+    # A shell's background job, which the tests may be, ignores Ctrl-C, and so would its children.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, preexec_fn=listen) as run:
         while not Path("hanging").exists():
             assert run.poll() is None
             time.sleep(0.05)

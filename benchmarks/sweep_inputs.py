@@ -91,9 +91,12 @@ def write_inputs(folder, size):
     (folder / "story.ink").write_text(f"-> k0\n{story}=== k{len(knots)} ===\nOut.\n-> END\n")
 
     works = pd.DataFrame({"task": "premise", "text": edits["generated"][: 50 * size]})
-    save("works.csv", works.assign(model=MODELS[0], sample=range(1, len(works) + 1)))
-    people = works.drop(columns="text").assign(model=MODELS[0], sample=range(1, len(works) + 1))
-    save("people.csv", people.assign(rater="r1", dimension="inspiration", score=3))
+    works = works.assign(model=MODELS[0], sample=range(1, len(works) + 1))
+    save("works.csv", works)
+    save(
+        "people.csv",
+        works.drop(columns="text").assign(rater="r1", dimension="inspiration", score=3),
+    )
     entries = [{"model": f"mockllm/{name}{number}"} for name in MODELS for number in range(size)]
     config = {"models": entries, "raters": [{"model": "mockllm/judge"}], "only": ["premise"]}
     (folder / "run.yaml").write_text(json.dumps(config))
@@ -101,12 +104,6 @@ def write_inputs(folder, size):
 
 class Inputs:
     """Read from the current folder, each when first asked for."""
-
-    def __getitem__(self, name):
-        try:
-            return getattr(self, name)
-        except AttributeError:
-            raise KeyError(name) from None
 
     edits = cached_property(lambda self: sl.read_edits("edits.csv"))
     prose = cached_property(lambda self: " ".join(self.edits["edited"][::10]))

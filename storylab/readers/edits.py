@@ -76,7 +76,7 @@ def read_edits(
     if ratings is not None:
         feedback = read_feedback(ratings, on, ratings_sheet, encoding)
         edits = join_ratings(edits, table, feedback, on, criteria, scale)
-    edits = edits.assign(**one_name_each({name: edits[name] for name in edits}))
+    edits = edits.assign(**one_name_each(edits))
     for name, platform_name in _PLATFORM_NAMES.items():
         if name not in edits and platform_name in edits:
             edits[name] = edits[platform_name]

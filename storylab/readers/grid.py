@@ -10,7 +10,7 @@ import pandas as pd
 
 from storylab.errors import InputError, quote
 from storylab.readers.cells import Table, check_size
-from storylab.readers.header import MAX_COLUMNS, Needs, column_names, is_unnamed, resolve
+from storylab.readers.header import MAX_COLUMNS, Needs, column_names, is_answer, is_unnamed, resolve
 
 _ROWS_PER_BATCH = 20_000
 _CELLS_PER_BATCH = 5_000_000
@@ -27,10 +27,10 @@ def grid_table(
     header_place, header = next(rows)
     where = f"{name}, {unit} {header_place}"
     # Spreadsheets save every column that was ever formatted, up to 16,384.
-    names = column_names(trimmed(header) if len(header) > MAX_COLUMNS else header, where)
+    names = column_names(_trimmed(header) if len(header) > MAX_COLUMNS else header, where)
     columns = resolve(names, needs, where)
     # A short row may have lost a cell from its middle. Only Turk is known to cut rows short.
-    from_turk = any(name.lower().startswith("answer.") for name in names)
+    from_turk = any(map(is_answer, names))
     required = columns.values() if from_turk else [n for n in names if not is_unnamed(n)]
     width, shortest = len(names), 1 + max(map(names.index, required), default=0)
 
@@ -65,7 +65,7 @@ def grid_table(
     return table
 
 
-def trimmed(row: Sequence[Any]) -> Sequence[Any]:
+def _trimmed(row: Sequence[Any]) -> Sequence[Any]:
     """Without the empty cells at its end."""
     end = len(row)
     while end and row[end - 1] in (None, ""):

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from storylab.errors import InputError, listing, quote
 
 MAX_COLUMNS = 5_000
+ANSWER = "answer."
 ROWS_SEARCHED = 50
 RATER_NAMES = ("rater", "rater_id", "worker", "worker_id", "WorkerId", "annotator", "coder")
 
@@ -100,6 +101,11 @@ def column_names(cells: Sequence[object], where: str) -> list[str]:
 def check_width(n_columns: int, where: str) -> None:
     if n_columns > MAX_COLUMNS:
         raise InputError(f"{where}: more than {MAX_COLUMNS:,} columns. Remove the unused ones.")
+
+
+def is_answer(column: str) -> bool:
+    """Whether a column holds a Turk batch's answers."""
+    return column.lower().startswith(ANSWER)
 
 
 def unnamed(index: int) -> str:

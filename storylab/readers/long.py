@@ -167,7 +167,7 @@ def one_spelling_each(
     return pd.Series(spellings.take(usual), labels.index, labels.dtype, labels.name)
 
 
-def one_name_each(columns: Mapping[str, pd.Series]) -> dict[str, pd.Series]:
+def one_name_each(columns: pd.DataFrame | Mapping[str, pd.Series]) -> dict[str, pd.Series]:
     """The columns that name models, with ``GPT`` and ``gpt`` as one."""
     return {
         name: one_spelling_each(cells)

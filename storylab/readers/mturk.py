@@ -12,14 +12,13 @@ import pandas as pd
 from storylab.errors import InputError, listing
 from storylab.readers.cells import THOUSANDS_POINT, Table, check_size
 from storylab.readers.criteria import criterion_name, spellings
-from storylab.readers.header import Need, check_width, plain, resolve
+from storylab.readers.header import ANSWER, Need, check_width, is_answer, plain, resolve
 from storylab.readers.long import Block, Rules, joined_ids, long_ratings, marked_rows, rejected_rows
 from storylab.readers.table import Source, read_table
 from storylab.readers.times import read_times
 from storylab.stats.columns import Columns, as_list
 from storylab.stats.scale import Declared
 
-_ANSWER = "answer."
 # A radio button's column is question.option or, if each button has its own name, question_3.on.
 _BUTTON = re.compile(r"(.+)[_-](\d+)\.on|([^.]+)\.(.+)", re.IGNORECASE)
 
@@ -56,7 +55,7 @@ def read_mturk(
     needs["rater"] = Need(["WorkerId"])
     table = read_table(path, needs, sheet, encoding)
     table.frame = table.frame.reset_index(drop=True)
-    others = [name for name in table.frame if not name.lower().startswith(_ANSWER)]
+    others = [name for name in table.frame if not is_answer(name)]
     questions = _questions(table)
     if not questions:
         raise InputError(
@@ -106,9 +105,7 @@ def _whole_seconds(table: Table, column: str) -> pd.Series:
 def _questions(table: Table) -> dict[str, str]:
     """Each question's column. Radio buttons are first gathered into one."""
     _unpack_task_answers(table)
-    columns = {
-        name[len(_ANSWER) :]: name for name in table.frame if name.lower().startswith(_ANSWER)
-    }
+    columns = {name[len(ANSWER) :]: name for name in table.frame if is_answer(name)}
     buttons: dict[str, dict[str, str]] = defaultdict(dict)
     for name, column in columns.items():
         # Turk writes {} for a box left empty.

@@ -7,7 +7,7 @@ from typing import Any
 
 import storylab as sl
 from storylab.errors import InputError, check_choice
-from storylab.readers.header import Need
+from storylab.readers.header import Need, is_answer
 from storylab.readers.table import read_table
 from storylab.report.layouts import grid
 from storylab.report.page import Page
@@ -77,7 +77,7 @@ def _is_batch(path: Path, sheet: str, encoding: str) -> bool:
         table = read_table(path, {"rater": Need(["WorkerId"])}, sheet or None, encoding)
     except InputError:
         return False
-    return any(name.lower().startswith("answer.") for name in table.frame)
+    return any(map(is_answer, table.frame))
 
 
 def _deliver(

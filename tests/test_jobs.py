@@ -39,6 +39,7 @@ def test_novelty_of_each_story(tmp_path):
     run("novelty", plots.NEW_PLOTS, previous, *options)
     expected = sl.evaluate_novelty(plots.NEW_PLOTS, sl.datasets.sample_plots()).scores
     found = pd.read_csv(tmp_path / "n.csv")
+    assert found["estimate"].tolist() == pytest.approx(list(expected["estimate"]), nan_ok=True)
     assert found["ci_low"].tolist() == pytest.approx(list(expected["ci_low"]), nan_ok=True)
 
 

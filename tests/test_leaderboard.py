@@ -184,6 +184,7 @@ def test_a_score_table_as_a_spreadsheet_saves_it(write):
     )
     scores = sl.read_task_scores(write("scores.csv", rows))
     assert scores.iloc[0].tolist() == ["A", "007", "j", "training", 3.5]
+    assert sl.outcome_rates(scores).set_index("outcome")["share"].to_dict() == {"ok": 1}
     assert sl.outcome_rates(scores, "rater").query("outcome == 'ok'")["share"].tolist() == [1, 0]
     assert (
         sl.leaderboard(scores, min_tasks=1)["note"][0] == "no scores on 'inspiration', 'production'"

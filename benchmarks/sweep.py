@@ -1,4 +1,4 @@
-"""Time every public function, command and notebook at the usual size and at ten times that.
+"""Time the public functions, commands and notebooks at the usual size and at ten times that.
 
 ``python benchmarks/sweep.py [PATTERN]`` runs those whose text matches. Each gets a fresh process.
 """
@@ -12,11 +12,12 @@ import tempfile
 from pathlib import Path
 
 from harness import best_seconds, python
-from sweep_inputs import write_inputs
+from sweep_inputs import Inputs, write_inputs
 
 from storylab.datasets.plots import HARBOUR
 
 ACTIONS = HARBOUR[0]
+MODEL = "distilbert/distilgpt2"
 SIZES = 1, 10
 # In order, since some read what others write.
 CALLS = f"""
@@ -74,6 +75,10 @@ ngram_novelty(texts[::10], texts)
 pack_entries(corpus, sl.Packing(128, history=2), most=len(texts) // 10)
 compare_packing(corpus, 128)
 load_model("retrieval", dict(corpus="saved"))
+load_tokenizer("{MODEL}")
+fine_tune(corpus, fresh(), "{MODEL}", sl.Packing(128), steps=2 * size, batch_tokens=512)
+perplexity("{MODEL}", corpus, sl.Packing(128), most=8 * size)
+compare_generators(corpus, fresh(), "{MODEL}", 128, [0], most=size, steps=size, batch_tokens=128)
 read_mexica("{ACTIONS}", "stories.txt")
 read_plots("previous.csv", harbour)
 evaluate_novelty("new.csv", previous).scores
@@ -91,11 +96,13 @@ self_preference(scores)
 length_bias(scores)
 blind(prose + " I am Claude, an AI.", "claude")
 parse_score(prose + " Score: 4")
+init_benchmark(fresh())
 plan_benchmark("run.yaml")
 run_benchmark("run.yaml")
 import_works("run.yaml", "works.csv")
 import_ratings("run.yaml", "people.csv")
 read_run("run.sqlite").scores
+forget_results(copied("run.sqlite"), "task", "premise")
 playtest("story.ink")
 play("story.ink", [0] * 20)
 """.strip().splitlines()
@@ -104,7 +111,13 @@ edits edits.csv
 agreement batch.csv
 novelty new.csv previous.csv --actions {ACTIONS}
 benchmark leaderboard scores.csv
+benchmark init FRESH
+benchmark run run.yaml --yes
+benchmark import run.yaml works.csv
+benchmark import-ratings run.yaml people.csv
+init FRESH
 playtest story.ink
+play story.ink --path "0 0 0"
 report storium_table5 -p edits edits.csv
 report tour
 report preserved_text -p edits edits.csv
@@ -141,9 +154,10 @@ def time_call(call):
 
 def time_command(line):
     """The first run, and a second, which for a report finds nothing changed."""
-    command = [sys.executable, "-m", "storylab", *shlex.split(line)]
 
     def run():
+        words = [Inputs.fresh() if word == "FRESH" else word for word in shlex.split(line)]
+        command = [sys.executable, "-m", "storylab", *words]
         subprocess.run(command, check=True, capture_output=True, text=True)
 
     return best_seconds(run, run, repeats=1)

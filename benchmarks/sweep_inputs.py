@@ -2,6 +2,8 @@
 
 import json
 import runpy
+import shutil
+import tempfile
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -105,6 +107,15 @@ def write_inputs(folder, size):
 class Inputs:
     """Read from the current folder, each when first asked for."""
 
+    @staticmethod
+    def fresh():
+        """An empty folder, for a call that refuses or resumes a used one."""
+        return tempfile.mkdtemp(dir=".")
+
+    def copied(self, name):
+        return shutil.copy(name, self.fresh())
+
+    size = property(lambda self: int(Path.cwd().name))
     edits = cached_property(lambda self: sl.read_edits("edits.csv"))
     prose = cached_property(lambda self: " ".join(self.edits["edited"][::10]))
     batch = cached_property(lambda self: sl.read_mturk("batch.csv"))
